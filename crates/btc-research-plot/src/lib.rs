@@ -1,0 +1,1 @@
+//! Named columns and graphs drawn as SVG and PNG.

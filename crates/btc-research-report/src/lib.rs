@@ -1,0 +1,1 @@
+//! Three Bitcoin publications rebuilt as one HTML page.

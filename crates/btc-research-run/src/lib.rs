@@ -1,0 +1,1 @@
+//! Seeds, replicates, estimates, progress and sweeps for btc-research.

@@ -1,0 +1,1 @@
+//! Fast simulation of Bitcoin transaction relay, with monitors.

@@ -1,0 +1,1 @@
+//! Learning automata, their environments and a runner that compares them.

@@ -1,0 +1,1 @@
+//! Selfish mining, its defenses and the best response to each.

@@ -1,0 +1,1 @@
+//! Recover a peer graph from the times at which nodes announce transactions.

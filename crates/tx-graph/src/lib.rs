@@ -1,0 +1,1 @@
+//! From Bitcoin blocks to users, payments and the active core.
