@@ -1,0 +1,191 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use crate::Error;
+
+/// A result that can name its columns, and so be written or plotted.
+pub trait Tabular {
+    /// The result as a table.
+    fn columns(&self) -> Columns;
+
+    /// The same table in pieces of consecutive rows, at least one. A large
+    /// result overrides this so that writing it needs little memory.
+    fn pieces(&self) -> Box<dyn Iterator<Item = Columns> + '_> {
+        Box::new(std::iter::once(self.columns()))
+    }
+}
+
+/// A column of text, stored as indices into a shared list.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    names: Arc<[String]>,
+    ids: Vec<u32>,
+}
+
+impl Labels {
+    /// Row `i` holds `names[ids[i]]`, or is empty if there is no such name.
+    pub fn new(names: Arc<[String]>, ids: Vec<u32>) -> Self {
+        Self { names, ids }
+    }
+
+    /// The text of one row, or `""` past the end.
+    pub fn get(&self, row: usize) -> &str {
+        let name = self.ids.get(row).and_then(|&id| self.names.get(id as usize));
+        name.map_or("", String::as_str)
+    }
+
+    /// The text of each row.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.ids.len()).map(|row| self.get(row))
+    }
+}
+
+impl PartialEq for Labels {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<S: Into<String>> FromIterator<S> for Labels {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let names: Arc<[String]> = texts.into_iter().map(Into::into).collect();
+        Self { ids: (0..names.len() as u32).collect(), names }
+    }
+}
+
+/// The values of one column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    /// Counts and ids.
+    Integer(Vec<i64>),
+    /// Measurements; NaN is a missing value.
+    Number(Vec<f64>),
+    /// Names.
+    Text(Labels),
+    /// UTC dates, as days since 1970-01-01.
+    Date(Vec<i32>),
+    /// UTC instants, as seconds since 1970-01-01.
+    Time(Vec<i64>),
+}
+
+impl Column {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Integer(values) | Self::Time(values) => values.len(),
+            Self::Number(values) => values.len(),
+            Self::Text(labels) => labels.ids.len(),
+            Self::Date(days) => days.len(),
+        }
+    }
+}
+
+/// Named columns of equal length: what is written to a file or plotted.
+///
+/// ```
+/// use btc_research_run::Columns;
+///
+/// let table = Columns::new().texts("rule", ["core", "erlay"]).numbers("seconds", [6.4, 15.6]);
+/// assert_eq!(table.rows()?, 2);
+/// assert_eq!(table.get_numbers("seconds")?[1], 15.6);
+/// # Ok::<(), btc_research_run::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Columns(Vec<(String, Column)>);
+
+impl Columns {
+    /// A table with no column.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a column.
+    #[must_use]
+    pub fn with(mut self, name: impl Into<String>, column: Column) -> Self {
+        self.0.push((name.into(), column));
+        self
+    }
+
+    /// Adds a column of measurements.
+    #[must_use]
+    pub fn numbers(self, name: impl Into<String>, values: impl IntoIterator<Item = f64>) -> Self {
+        self.with(name, Column::Number(values.into_iter().collect()))
+    }
+
+    /// Adds a column of any integer type. A value that does not fit becomes `i64::MAX`.
+    #[must_use]
+    pub fn integers(
+        self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item: TryInto<i64>>,
+    ) -> Self {
+        let values = values.into_iter().map(|value| value.try_into().unwrap_or(i64::MAX));
+        self.with(name, Column::Integer(values.collect()))
+    }
+
+    /// Adds a column of text.
+    #[must_use]
+    pub fn texts(
+        self,
+        name: impl Into<String>,
+        texts: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        self.with(name, Column::Text(texts.into_iter().collect()))
+    }
+
+    /// Each column with its name, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Column)> + Clone {
+        self.0.iter().map(|(name, column)| (name.as_str(), column))
+    }
+
+    /// The number of rows.
+    ///
+    /// # Errors
+    /// [`Error::NotATable`] if two columns differ in length or share a name.
+    pub fn rows(&self) -> Result<usize, Error> {
+        let rows = self.0.first().map_or(0, |(_, column)| column.rows());
+        let mut names = std::collections::HashSet::new();
+        for (name, column) in self.iter() {
+            if column.rows() != rows {
+                let cause = format!("{name:?} has {} rows and the first has {rows}", column.rows());
+                return Err(Error::NotATable(cause));
+            }
+            if !names.insert(name) {
+                return Err(Error::NotATable(format!("two are named {name:?}")));
+            }
+        }
+        Ok(rows)
+    }
+
+    /// The column called `name`.
+    ///
+    /// # Errors
+    /// [`Error::NoSuchColumn`], which lists the columns that there are.
+    pub fn get(&self, name: &str) -> Result<&Column, Error> {
+        let found = self.iter().find(|(own, _)| *own == name);
+        found.map(|(_, column)| column).ok_or_else(|| self.missing(name, "column"))
+    }
+
+    /// The column called `name` as floats, if it holds numbers or integers.
+    ///
+    /// # Errors
+    /// [`Error::NoSuchColumn`] if it is missing or of another type.
+    pub fn get_numbers(&self, name: &str) -> Result<Cow<'_, [f64]>, Error> {
+        match self.get(name)? {
+            Column::Number(values) => Ok(values.into()),
+            Column::Integer(values) => Ok(values.iter().map(|&value| value as f64).collect()),
+            _ => Err(self.missing(name, "numeric column")),
+        }
+    }
+
+    fn missing(&self, name: &str, kind: &'static str) -> Error {
+        let present = self.iter().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
+        Error::NoSuchColumn { name: name.to_owned(), kind, present }
+    }
+}
+
+impl Tabular for Columns {
+    fn columns(&self) -> Columns {
+        self.clone()
+    }
+}

@@ -1,0 +1,32 @@
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The progress callback asked to stop.
+    #[error("cancelled while {0}")]
+    Cancelled(String),
+
+    /// The job was refused before it could exhaust memory.
+    #[error("{job} needs about {:.1} GB of memory, more than this process can have", needed_bytes / 1e9)]
+    TooLarge {
+        /// What was to be computed, with its size.
+        job: String,
+        /// Its estimated peak memory.
+        needed_bytes: f64,
+    },
+
+    /// A table has no column of this name and type.
+    #[error("there is no {kind} {name:?}; the columns are {present}")]
+    NoSuchColumn {
+        /// The name asked for.
+        name: String,
+        /// The type asked for.
+        kind: &'static str,
+        /// The names in the table.
+        present: String,
+    },
+
+    /// The columns do not make a table.
+    #[error("the columns do not make a table: {0}")]
+    NotATable(String),
+}
