@@ -1,1 +1,27 @@
-//! The matrix kernels of btc-research.
+//! The matrix kernels of btc-research, on `ndarray` arrays.
+//!
+//! ```
+//! use btc_research_linalg::symmetric_eigen;
+//! use ndarray::array;
+//!
+//! let eigen = symmetric_eigen(array![[2.0, 1.0], [1.0, 2.0]].view())?;
+//! assert!((eigen.values[0] - 3.0).abs() < 1e-12);
+//! # Ok::<(), btc_research_linalg::Error>(())
+//! ```
+//!
+//! The default back end is pure Rust. With the `openblas` feature the dense
+//! eigen solver is LAPACK's, through `ndarray-linalg`. Work is split into blocks
+//! by size alone, so the number of threads never changes a result.
+
+mod correlation;
+mod eigen;
+mod error;
+mod product;
+mod solve;
+mod view;
+
+pub use correlation::correlation;
+pub use eigen::{Eigen, symmetric_eigen};
+pub use error::Error;
+pub use product::{gram, product};
+pub use solve::{least_squares, solve_sparse};

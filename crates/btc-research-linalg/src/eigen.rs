@@ -1,0 +1,51 @@
+use ndarray::{Array1, Array2, ArrayView2, s};
+
+use crate::Error;
+
+/// Eigenvalues in decreasing order, with their unit vectors.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Eigen {
+    /// The eigenvalues, largest first.
+    pub values: Array1<f64>,
+    /// Column `i` belongs to `values[i]`; its sign is arbitrary.
+    pub vectors: Array2<f64>,
+}
+
+/// Every eigenvalue and vector of a symmetric matrix, in O(n³).
+///
+/// # Errors
+/// If the matrix is not square or not finite, or the solver does not converge.
+pub fn symmetric_eigen(matrix: ArrayView2<'_, f64>) -> Result<Eigen, Error> {
+    if !matrix.is_square() {
+        return Err(Error::Shape(format!("{:?} is not square", matrix.dim())));
+    }
+    if !matrix.iter().all(|value| value.is_finite()) {
+        return Err(Error::NotFinite);
+    }
+    if matrix.is_empty() {
+        return Ok(Eigen { values: Array1::zeros(0), vectors: Array2::zeros((0, 0)) });
+    }
+    let (values, vectors) = ascending(matrix)?;
+    Ok(Eigen {
+        values: values.into_iter().rev().collect(),
+        vectors: vectors.slice(s![.., ..;-1]).as_standard_layout().into_owned(),
+    })
+}
+
+#[cfg(not(feature = "openblas"))]
+fn ascending(matrix: ArrayView2<'_, f64>) -> Result<(Vec<f64>, Array2<f64>), Error> {
+    use crate::view::{as_faer, contiguous, to_array};
+
+    let eigen = as_faer(&contiguous(matrix)).self_adjoint_eigen(faer::Side::Lower);
+    let eigen = eigen.map_err(|cause| Error::Solver(format!("{cause:?}")))?;
+    Ok((eigen.S().column_vector().iter().copied().collect(), to_array(eigen.U())))
+}
+
+#[cfg(feature = "openblas")]
+fn ascending(matrix: ArrayView2<'_, f64>) -> Result<(Vec<f64>, Array2<f64>), Error> {
+    use ndarray_linalg::{Eigh, UPLO};
+
+    let (values, vectors) =
+        matrix.eigh(UPLO::Lower).map_err(|cause| Error::Solver(cause.to_string()))?;
+    Ok((values.to_vec(), vectors))
+}

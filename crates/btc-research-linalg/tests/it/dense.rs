@@ -1,0 +1,80 @@
+use btc_research_linalg::{
+    Error, correlation, gram, least_squares, product, solve_sparse, symmetric_eigen,
+};
+use ndarray::{Array2, Axis, array, s};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+fn random(rows: usize, columns: usize) -> Array2<f64> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    Array2::from_shape_simple_fn((rows, columns), || rng.random())
+}
+
+fn distance(left: &Array2<f64>, right: &Array2<f64>) -> f64 {
+    (left - right).iter().map(|gap| gap.abs()).max_by(f64::total_cmp).unwrap_or(0.0)
+}
+
+#[test]
+fn products_match_ndarray_in_every_layout_and_across_bands() {
+    let matrix = random(450, 260);
+    for rows in
+        [matrix.view(), matrix.t(), matrix.slice(s![..;2, ..;-1]), matrix.slice(s![..0, ..])]
+    {
+        let expected = rows.dot(&rows.t());
+        assert!(distance(&gram(rows), &expected) < 1e-10);
+        assert!(distance(&product(rows, rows.t()).unwrap(), &expected) < 1e-10);
+    }
+}
+
+#[test]
+fn correlation_matches_the_definition() {
+    let mut samples = random(600, 230) + 50.0;
+    samples.accumulate_axis_inplace(Axis(1), |before, value| *value += 0.5 * before);
+    let centred = &samples - &samples.mean_axis(Axis(0)).unwrap();
+    let unit = &centred / &centred.map_axis(Axis(0), |column| column.dot(&column).sqrt());
+    let found = correlation(samples.mapv(|value| value as f32)).mapv(f64::from);
+    assert!(distance(&found, &unit.t().dot(&unit)) < 1e-5);
+}
+
+#[test]
+fn missing_and_constant_columns_give_no_nan() {
+    let nan = f32::NAN;
+    let found =
+        correlation(array![[1.0, 2.0, 0.1, nan], [nan, nan, 0.1, nan], [3.0, 0.0, 0.1, nan]]);
+    assert!((found[(0, 1)] + 1.0).abs() < 1e-6);
+    assert!(found.slice(s![2.., ..]).iter().all(|&value| value == 0.0));
+}
+
+#[test]
+fn a_path_has_its_known_spectrum() {
+    let path =
+        Array2::from_shape_fn((40, 40), |(row, column)| f64::from(row.abs_diff(column) == 1));
+    let eigen = symmetric_eigen(path.view()).unwrap();
+    for (index, value) in eigen.values.iter().enumerate() {
+        assert!(
+            (value - 2.0 * (std::f64::consts::PI * (index + 1) as f64 / 41.0).cos()).abs() < 1e-12
+        );
+    }
+    assert!(distance(&path.dot(&eigen.vectors), &(&eigen.vectors * &eigen.values)) < 1e-12);
+    assert_eq!(symmetric_eigen(array![[f64::NAN]].view()), Err(Error::NotFinite));
+}
+
+#[test]
+fn least_squares_fits_a_line_and_refuses_dependent_columns() {
+    let fit = least_squares(
+        array![[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]].view(),
+        array![0.0, 2.0, 1.0].view(),
+    )
+    .unwrap();
+    assert!((fit[0] - 0.5).abs() < 1e-12 && (fit[1] - 0.5).abs() < 1e-12);
+    assert_eq!(
+        least_squares(array![[1.0, 2.0], [2.0, 4.0]].view(), array![1.0, 1.0].view()),
+        Err(Error::Singular)
+    );
+}
+
+#[test]
+fn sparse_solve_sums_repeated_entries() {
+    let entries = [(0, 1, 1.0), (0, 1, 1.0), (1, 0, 4.0), (1, 1, 1.0)];
+    let solution = solve_sparse(&entries, array![[6.0], [7.0]].view()).unwrap();
+    assert!(distance(&solution, &array![[1.0], [3.0]]) < 1e-12);
+}

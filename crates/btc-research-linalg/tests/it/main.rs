@@ -1,0 +1,3 @@
+//! Each kernel against a closed form or the obvious loops.
+
+mod dense;
