@@ -1,0 +1,113 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use btc_research_run::{Column, Columns, Tabular};
+use flate2::{Compression, write::GzEncoder};
+use jiff::{Timestamp, tz::Offset};
+
+use crate::{Error, Staged};
+
+/// Writes `table` as CSV with its header first, whole or not at all; gzipped if
+/// the name ends in `.gz`. NaN is an empty cell.
+///
+/// Text that a spreadsheet would run as a formula gets an apostrophe in front,
+/// which [`Row::text`](crate::Row::text) takes off again.
+///
+/// # Errors
+/// If the file cannot be written, or the columns differ in length.
+pub fn write_csv(path: impl AsRef<Path>, table: &(impl Tabular + ?Sized)) -> Result<(), Error> {
+    stage_csv(path, table.pieces().map(Ok::<_, Error>))?.commit()
+}
+
+/// Like [`write_csv`], for a table that is made piece by piece and may fail on
+/// the way. The caller commits the file.
+///
+/// # Errors
+/// As [`write_csv`], or the first error among `pieces`.
+pub fn stage_csv<E: From<Error>>(
+    path: impl AsRef<Path>,
+    pieces: impl IntoIterator<Item = Result<Columns, E>>,
+) -> Result<Staged, E> {
+    let gzip = path.as_ref().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+    Staged::from_pieces(path.as_ref(), pieces, |out, pieces| {
+        if !gzip {
+            return write_rows(out, pieces);
+        }
+        let mut out = GzEncoder::new(out, Compression::new(3));
+        write_rows(&mut out, pieces)?;
+        out.try_finish()
+    })
+}
+
+fn write_rows(out: &mut dyn Write, pieces: &mut dyn Iterator<Item = Columns>) -> io::Result<()> {
+    let mut text = Vec::new();
+    for (index, piece) in pieces.enumerate() {
+        if index == 0 {
+            for (name, _) in piece.iter() {
+                push_text(&mut text, name);
+                text.push(b',');
+            }
+            end_row(&mut text);
+        }
+        for row in 0..piece.rows().map_err(io::Error::other)? {
+            for (_, column) in piece.iter() {
+                push_cell(&mut text, column, row)?;
+                text.push(b',');
+            }
+            end_row(&mut text);
+            if text.len() > 1 << 16 {
+                out.write_all(&text)?;
+                text.clear();
+            }
+        }
+    }
+    out.write_all(&text)
+}
+
+fn end_row(text: &mut Vec<u8>) {
+    text.pop();
+    text.push(b'\n');
+}
+
+fn push_cell(text: &mut Vec<u8>, column: &Column, row: usize) -> io::Result<()> {
+    let instant = |seconds| Timestamp::from_second(seconds).map_err(io::Error::other);
+    match column {
+        Column::Integer(values) => text.extend(itoa::Buffer::new().format(values[row]).as_bytes()),
+        Column::Number(values) if values[row].is_nan() => {}
+        Column::Number(values) => text.extend(zmij::Buffer::new().format(values[row]).as_bytes()),
+        Column::Text(labels) => push_text(text, labels.get(row)),
+        Column::Date(days) => write!(
+            text,
+            "{}",
+            Offset::UTC.to_datetime(instant(i64::from(days[row]) * 86_400)?).date()
+        )?,
+        Column::Time(seconds) => write!(text, "{}", instant(seconds[row])?)?,
+    }
+    Ok(())
+}
+
+fn push_text(text: &mut Vec<u8>, name: &str) {
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b':')) {
+        return text.extend(name.as_bytes());
+    }
+    let guard = if looks_like_formula(name) { "'" } else { "" };
+    let needs_quotes = name.contains([',', ';', '"', '\t', '\r', '\n'])
+        || name.starts_with('#')
+        || name.trim() != name;
+    let cell = if needs_quotes {
+        format!("\"{guard}{}\"", name.replace('"', "\"\""))
+    } else {
+        format!("{guard}{name}")
+    };
+    text.extend(cell.as_bytes());
+}
+
+/// Apostrophes are looked past, so that a name which already has one reads back unchanged.
+fn looks_like_formula(name: &str) -> bool {
+    name.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
+}
+
+#[inline]
+pub(crate) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|name| looks_like_formula(name)).unwrap_or(cell)
+}

@@ -1,0 +1,167 @@
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+
+use crate::layout::{self, Layout};
+use crate::record::Record;
+use crate::schema::Kind;
+use crate::time::Moment;
+use crate::{DateOrder, DecimalMark, Error, Lines, MAX_LINE_BYTES, Row, Schema, TableFile};
+
+/// How much of the file's top is looked at to tell its layout.
+const SAMPLE_BYTES: usize = 60 << 10;
+
+/// What a column's values have shown about their spelling so far.
+#[derive(Default)]
+pub(crate) struct Spelling {
+    pub decimal_mark: Cell<Option<DecimalMark>>,
+    pub date_order: Cell<Option<DateOrder>>,
+    /// Dates repeat from row to row, and parsing one is slow.
+    pub last_moment: RefCell<Option<(String, Moment)>>,
+    /// The unit that the heading gives, in parts of a second.
+    pub per_second: Option<f64>,
+}
+
+/// Reads a table row by row, in constant memory.
+///
+/// Empty rows, comments (`#`), titles above the header and repeats of the
+/// header are skipped. Any other row must have every column.
+pub struct Reader {
+    pub(crate) file: TableFile,
+    pub(crate) schema: Schema,
+    pub(crate) layout: Layout,
+    pub(crate) record: Record,
+    pub(crate) spellings: Vec<Spelling>,
+    /// The line on which the record starts.
+    pub(crate) line: u64,
+    lines: Lines,
+    starts_with_name: bool,
+}
+
+impl Reader {
+    /// Opens `file` and finds the columns of `schema`.
+    ///
+    /// # Errors
+    /// If the file is missing, empty or no table, or a field has no column or two.
+    pub fn open(file: impl Into<TableFile>, schema: &Schema) -> Result<Self, Error> {
+        let file = file.into();
+        let mut lines = Lines::open(&file.path)?;
+        let layout = layout::detect(lines.peek(SAMPLE_BYTES)?, &file, schema)?;
+        for _ in 0..layout.skipped_lines {
+            lines.next_line()?;
+        }
+        let spelling = |column: &Option<usize>| Spelling {
+            decimal_mark: file.decimal_mark.into(),
+            date_order: file.date_order.into(),
+            per_second: layout
+                .header
+                .as_ref()
+                .zip(*column)
+                .and_then(|(header, at)| time_unit(header.cell(at))),
+            ..Spelling::default()
+        };
+        let spellings = layout.columns.iter().map(spelling).collect();
+        let mut fields = schema.fields.iter().zip(&layout.columns);
+        let starts_with_name =
+            !fields.any(|(field, &at)| at == Some(0) && field.kind != Kind::Text);
+        Ok(Self {
+            file,
+            schema: *schema,
+            layout,
+            record: Record::default(),
+            spellings,
+            line: 0,
+            lines,
+            starts_with_name,
+        })
+    }
+
+    /// The file being read.
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// Whether the file has a column for this field.
+    pub fn has(&self, field: usize) -> bool {
+        matches!(self.layout.columns.get(field), Some(Some(_)))
+    }
+
+    /// The heading of this field's column, if it has one.
+    pub fn heading(&self, field: usize) -> Option<&str> {
+        Some(self.layout.header.as_ref()?.cell((*self.layout.columns.get(field)?)?))
+    }
+
+    /// The next row, or `None` after the last.
+    ///
+    /// # Errors
+    /// If the file is cut off, or the row has too few or too many fields.
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
+        let (separator, expected) = (self.layout.separator, self.layout.width);
+        loop {
+            let Some(line) = self.lines.next_with_ending()? else { return Ok(None) };
+            // `#name,other` is a row; `# words` and anything of another shape is a comment.
+            if let Some(rest) = line.strip_prefix('#')
+                && (!self.starts_with_name
+                    || rest.starts_with([' ', '\t', '#'])
+                    || Record::from_line(line, separator).width() != expected)
+            {
+                continue;
+            }
+            self.record.split(line, separator);
+            self.line = self.lines.number();
+            while self.record.is_open() {
+                match self.lines.next_with_ending()? {
+                    Some(line) if self.record.bytes() < MAX_LINE_BYTES => {
+                        self.record.split(line, separator)
+                    }
+                    _ => return Err(Row(self).error("a quote opens here and never closes")),
+                }
+            }
+            let width = self.record.width();
+            if width == 0 || self.repeats_header() {
+                continue;
+            }
+            if self.record.len() < expected || width > expected {
+                return Err(Row(self)
+                    .error(format!("the row has {width} fields, and the table {expected}")));
+            }
+            return Ok(Some(Row(self)));
+        }
+    }
+
+    #[inline]
+    fn repeats_header(&self) -> bool {
+        self.layout.header.as_ref().is_some_and(|header| {
+            header.cell(0) == self.record.cell(0) && header.cells().eq(self.record.cells())
+        })
+    }
+
+    /// Reads the whole column again until `proof` finds a cell that settles a doubt.
+    pub(crate) fn search<T>(
+        &self,
+        field: usize,
+        proof: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        // A pipe cannot be read twice.
+        if !self.file.path.is_file() {
+            return Ok(None);
+        }
+        let mut again = Self::open(&self.file, &self.schema)?;
+        while let Some(row) = again.next_row()? {
+            if let Some(found) = proof(row.cell(field)) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// `time (ms)` and `time_ms` count thousandths of a second.
+fn time_unit(heading: &str) -> Option<f64> {
+    let unit = heading.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?;
+    match unit.to_lowercase().as_str() {
+        "ms" | "millis" | "milliseconds" => Some(1e3),
+        "us" | "µs" | "micros" | "microseconds" => Some(1e6),
+        "ns" | "nanos" | "nanoseconds" => Some(1e9),
+        _ => None,
+    }
+}
