@@ -1,0 +1,176 @@
+//! What answers an automaton's actions.
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{distribution, fraction, same_length};
+use crate::{Error, Feedback, Generator, Offer};
+
+/// A source of feedback. Actions are indices below [`Environment::actions`].
+pub trait Environment {
+    /// The number of actions.
+    fn actions(&self) -> usize;
+
+    /// The feedback on `action`. The environment may change as it answers.
+    fn respond(&mut self, action: usize, rng: &mut Generator) -> Feedback;
+
+    /// Each action's expected reward at the next step, if known. Accuracy and regret need it.
+    fn mean_rewards(&self) -> Option<&[f64]> {
+        None
+    }
+}
+
+/// Rewards each action with a fixed probability.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<f64>")]
+pub struct Stationary(Vec<f64>);
+
+impl TryFrom<Vec<f64>> for Stationary {
+    type Error = Error;
+
+    fn try_from(rewards: Vec<f64>) -> Result<Self, Error> {
+        rewards.iter().try_for_each(|&d| fraction("a reward probability", d).map(drop))?;
+        if rewards.is_empty() { Err(Error::NoActions) } else { Ok(Self(rewards)) }
+    }
+}
+
+impl Stationary {
+    /// From each action's probability of a reward, d in the literature.
+    ///
+    /// # Errors
+    /// If there is none, or one is not between 0 and 1.
+    pub fn with_rewards(probabilities: impl IntoIterator<Item = f64>) -> Result<Self, Error> {
+        Vec::from_iter(probabilities).try_into()
+    }
+
+    /// From each action's probability of a penalty, c in the literature.
+    ///
+    /// # Errors
+    /// If there is none, or one is not between 0 and 1.
+    pub fn with_penalties(probabilities: impl IntoIterator<Item = f64>) -> Result<Self, Error> {
+        let reward = |c| Ok(1.0 - fraction("a penalty probability", c)?);
+        probabilities.into_iter().map(reward).collect::<Result<Vec<f64>, Error>>()?.try_into()
+    }
+}
+
+impl Environment for Stationary {
+    fn actions(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn respond(&mut self, action: usize, rng: &mut Generator) -> Feedback {
+        Feedback::reward_if(rng.random::<f64>() < self.0[action])
+    }
+
+    fn mean_rewards(&self) -> Option<&[f64]> {
+        Some(&self.0)
+    }
+}
+
+/// Moves among stationary environments by a Markov chain, after each step.
+/// It starts in the first.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct MarkovSwitching {
+    states: Vec<Stationary>,
+    transitions: Vec<Vec<f64>>,
+    current: usize,
+}
+
+impl MarkovSwitching {
+    /// `transitions[i][j]` is the probability of going from state `i` to state `j`.
+    ///
+    /// # Errors
+    /// If there is no state, the states differ in their number of actions, or
+    /// `transitions` is not square with rows that sum to 1.
+    pub fn new(states: Vec<Stationary>, transitions: Vec<Vec<f64>>) -> Result<Self, Error> {
+        let actions = states.first().ok_or(Error::NoActions)?.actions();
+        same_length("rows of transitions", states.len(), transitions.len())?;
+        for (state, row) in states.iter().zip(&transitions) {
+            same_length("actions in each state", actions, state.actions())?;
+            same_length("transitions in each row", states.len(), row.len())?;
+            distribution(row)?;
+        }
+        Ok(Self { states, transitions, current: 0 })
+    }
+
+    /// Swaps between two states with probability `chance` at each step.
+    ///
+    /// # Errors
+    /// If `chance` is not between 0 and 1, or the states differ in their number of actions.
+    pub fn between(first: Stationary, second: Stationary, chance: f64) -> Result<Self, Error> {
+        let stay = 1.0 - fraction("the chance of switching", chance)?;
+        Self::new(vec![first, second], vec![vec![stay, chance], vec![chance, stay]])
+    }
+}
+
+impl Environment for MarkovSwitching {
+    fn actions(&self) -> usize {
+        self.states[0].actions()
+    }
+
+    #[inline]
+    fn respond(&mut self, action: usize, rng: &mut Generator) -> Feedback {
+        let feedback = self.states[self.current].respond(action, rng);
+        self.current =
+            Offer::new(self.states.len(), &[]).draw(&self.transitions[self.current], rng);
+        feedback
+    }
+
+    fn mean_rewards(&self) -> Option<&[f64]> {
+        self.states[self.current].mean_rewards()
+    }
+}
+
+/// An environment made from a closure by [`from_fn`].
+#[derive(Clone, Debug)]
+pub struct FromFn<F> {
+    actions: usize,
+    respond: F,
+    means: Option<Stationary>,
+}
+
+/// Any closure as an environment with this many actions.
+///
+/// ```
+/// use learning_automata::{Feedback, Progress, Trial, environment, scheme::Pursuit};
+///
+/// let only_two = environment::from_fn(4, |action, _rng| Feedback::reward_if(action == 2));
+/// let trial = Trial::builder().runs(10).build()?;
+/// let result = trial.convergence(&Pursuit::discretised(5)?, &only_two, &Progress::none())?;
+/// assert_eq!(result.final_choices, [0, 0, 10, 0]);
+/// # Ok::<(), learning_automata::Error>(())
+/// ```
+pub fn from_fn<F: FnMut(usize, &mut Generator) -> Feedback>(
+    actions: usize,
+    respond: F,
+) -> FromFn<F> {
+    FromFn { actions, respond, means: None }
+}
+
+impl<F> FromFn<F> {
+    /// States each action's expected reward, so that accuracy and regret can be measured.
+    ///
+    /// # Errors
+    /// Unless there is one for each action, between 0 and 1.
+    pub fn with_mean_rewards(self, means: impl IntoIterator<Item = f64>) -> Result<Self, Error> {
+        let means = Stationary::with_rewards(means)?;
+        same_length("mean rewards", self.actions, means.actions())?;
+        Ok(Self { means: Some(means), ..self })
+    }
+}
+
+impl<F: FnMut(usize, &mut Generator) -> Feedback> Environment for FromFn<F> {
+    fn actions(&self) -> usize {
+        self.actions
+    }
+
+    #[inline]
+    fn respond(&mut self, action: usize, rng: &mut Generator) -> Feedback {
+        (self.respond)(action, rng)
+    }
+
+    fn mean_rewards(&self) -> Option<&[f64]> {
+        self.means.as_ref()?.mean_rewards()
+    }
+}

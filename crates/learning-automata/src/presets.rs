@@ -1,0 +1,74 @@
+//! The usual test environments, and a comparison of the schemes.
+
+use btc_research_run::{Columns, Progress, Tabular};
+
+use crate::environment::Stationary;
+use crate::scheme::{FixedStructure, Linear, Pursuit};
+use crate::{Environment, Error, LearningCurve, Trial};
+
+/// The ten-action environments E1 to E5 of the literature on pursuit schemes.
+pub fn ten_action_environments() -> [Stationary; 5] {
+    let falling = |best| [best, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1];
+    let e4 = [0.7, 0.5, 0.3, 0.2, 0.4, 0.5, 0.4, 0.3, 0.5, 0.2];
+    let e5 = [0.1, 0.45, 0.84, 0.76, 0.2, 0.4, 0.6, 0.7, 0.5, 0.3];
+    [falling(0.65), falling(0.6), falling(0.55), e4, e5]
+        .map(|rewards| Stationary::with_rewards(rewards).expect("these are probabilities"))
+}
+
+/// Named learning curves. As a table it has a row for each scheme and point:
+/// `scheme`, then the columns of a [`LearningCurve`].
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Comparison {
+    /// Each scheme's name and curve.
+    pub curves: Vec<(String, LearningCurve)>,
+}
+
+impl Tabular for Comparison {
+    fn columns(&self) -> Columns {
+        let names = self.curves.iter().flat_map(|(name, c)| c.points.iter().map(move |_| name));
+        let points = self.curves.iter().flat_map(|(_, curve)| &curve.points);
+        crate::trial::with_points(Columns::new().texts("scheme", names), points)
+    }
+}
+
+/// The learning curves of seven schemes at settings that suit ten actions.
+///
+/// ```
+/// use learning_automata::{Progress, Tabular, Trial, presets};
+///
+/// let [e1, ..] = presets::ten_action_environments();
+/// let trial = Trial::builder().runs(20).steps(3000).build()?;
+/// let table = presets::compare_schemes(&trial, &e1, &Progress::none())?.columns();
+/// assert_eq!(table.get_numbers("best_action")?.len(), 700);
+/// # Ok::<(), learning_automata::Error>(())
+/// ```
+///
+/// # Errors
+/// As [`Trial::curve`].
+pub fn compare_schemes(
+    trial: &Trial,
+    environment: &(impl Environment + Clone + Sync),
+    progress: &Progress,
+) -> Result<Comparison, Error> {
+    let mut curves = Vec::new();
+    for (name, scheme) in [
+        ("generalised pursuit, n 33", Pursuit::generalised(33)?),
+        ("discretised pursuit, n 298", Pursuit::discretised(298)?),
+    ] {
+        curves.push((name.to_owned(), trial.curve(&scheme, environment, progress)?));
+    }
+    for (name, scheme) in [
+        ("reward-inaction, a 0.02", Linear::reward_inaction(0.02)?),
+        ("reward-ε-penalty, a 0.05, b 0.001", Linear::reward_epsilon_penalty(0.05, 0.001)?),
+        ("reward-penalty, a 0.02", Linear::reward_penalty(0.02)?),
+    ] {
+        curves.push((name.to_owned(), trial.curve(&scheme, environment, progress)?));
+    }
+    for (name, scheme) in [
+        ("Tsetlin, depth 6", FixedStructure::tsetlin(6)?),
+        ("Krinsky, depth 6", FixedStructure::krinsky(6)?),
+    ] {
+        curves.push((name.to_owned(), trial.curve(&scheme, environment, progress)?));
+    }
+    Ok(Comparison { curves })
+}

@@ -1,0 +1,132 @@
+use learning_automata::environment::{self, MarkovSwitching, Stationary};
+use learning_automata::scheme::{DiscretisedLinear, FixedStructure, Linear, Pursuit};
+use learning_automata::{Automaton, Estimate, Feedback, Progress, Scheme, Trial, presets};
+
+const PENALTIES: [f64; 3] = [0.3, 0.45, 0.7];
+
+/// The long-run share of steps on the best action is its share of `weight`.
+fn assert_time_on_best(scheme: impl Scheme + Clone + Sync, weight: impl Fn(f64) -> f64) {
+    let environment = Stationary::with_penalties(PENALTIES).unwrap();
+    let trial = Trial::builder().runs(60).steps(50_000).seed(1).build().unwrap();
+    let curve = trial.curve(&scheme, &environment, &Progress::none()).unwrap();
+    let settled = &curve.points[20..];
+    let total: f64 = PENALTIES.map(&weight).iter().sum();
+    let on_best: Estimate = settled.iter().map(|point| point.best_action.unwrap().mean).collect();
+    assert!(on_best.agrees_with(weight(PENALTIES[0]) / total, 5.0), "{on_best}");
+    let reward: Estimate = settled.iter().map(|point| point.reward.mean).collect();
+    let expected: f64 = PENALTIES.map(|c| (1.0 - c) * weight(c) / total).iter().sum();
+    assert!(reward.agrees_with(expected, 5.0), "{reward}, not {expected}");
+}
+
+fn tsetlin_weight(c: f64, depth: i32) -> f64 {
+    (1.0 - ((1.0 - c) / c).powi(depth)) / (2.0 * c - 1.0)
+}
+
+#[test]
+fn reward_penalty_weighs_each_action_by_its_inverse_penalty() {
+    assert_time_on_best(Linear::reward_penalty(0.05).unwrap(), |c| 1.0 / c);
+}
+
+#[test]
+fn fixed_structures_match_their_stationary_laws() {
+    assert_time_on_best(FixedStructure::tsetlin(3).unwrap(), |c| tsetlin_weight(c, 3));
+    assert_time_on_best(FixedStructure::krinsky(3).unwrap(), |c| c.powi(-3));
+    assert_time_on_best(FixedStructure::krylov(2).unwrap(), |c| tsetlin_weight(c / 2.0, 2));
+}
+
+fn accuracy(scheme: impl Scheme + Clone + Sync, runs: usize) -> Estimate {
+    let environment = Stationary::with_rewards([0.8, 0.6]).unwrap();
+    let trial = Trial::builder().runs(runs).level(0.999_999).build().unwrap();
+    let result = trial.convergence(&scheme, &environment, &Progress::none()).unwrap();
+    assert_eq!(result.converged.mean, 1.0);
+    result.accuracy.unwrap()
+}
+
+#[test]
+fn reward_inaction_is_absorbed_on_the_best_action_at_the_known_rate() {
+    let found = accuracy(Linear::reward_inaction(0.1).unwrap(), 30_000);
+    assert!((found.mean - 0.9485).abs() < 4.0 * found.std_error.hypot(0.0005), "{found}");
+}
+
+#[test]
+fn discretised_reward_inaction_follows_the_gamblers_ruin() {
+    // From k of 8 steps it moves up or down in the ratio 0.8 k : 0.6 (8 - k).
+    let odds = |k: i32| (1..=k).map(|j| 0.75 * f64::from(8 - j) / f64::from(j)).product::<f64>();
+    let expected = (0..4).map(odds).sum::<f64>() / (0..8).map(odds).sum::<f64>();
+    let found = accuracy(DiscretisedLinear::reward_inaction(4).unwrap(), 30_000);
+    assert!(found.agrees_with(expected, 4.0), "{found}, not {expected}");
+}
+
+#[test]
+fn continuous_pursuit_converges_at_its_rate_when_the_estimates_are_right() {
+    let certain = Stationary::with_rewards([0.0, 1.0]).unwrap();
+    let trial = Trial::builder().runs(3).build().unwrap();
+    let scheme = Pursuit::continuous(0.1).unwrap();
+    let result = trial.convergence(&scheme, &certain, &Progress::none()).unwrap();
+    assert_eq!(result.steps.mean, 20.0 + (0.002_f64.ln() / 0.9_f64.ln()).ceil());
+    assert_eq!(result.final_choices, [0, 3]);
+}
+
+#[test]
+fn pursuit_matches_the_ten_action_table_within_three_percent() {
+    let discretised = [(298, 1089.0), (653, 2515.0), (2356, 9533.0), (216, 796.0), (881, 2361.0)];
+    let generalised = [(33, 881.0), (65, 1675.0), (204, 5192.0), (28, 755.0), (55, 1443.0)];
+    let trial = Trial::builder().runs(4000).steps(1_000_000).build().unwrap();
+    for (index, environment) in presets::ten_action_environments().iter().enumerate() {
+        let ((n, steps), (general_n, general_steps)) = (discretised[index], generalised[index]);
+        for (scheme, steps) in
+            [(Pursuit::discretised(n), steps), (Pursuit::generalised(general_n), general_steps)]
+        {
+            let result =
+                trial.convergence(&scheme.unwrap(), environment, &Progress::none()).unwrap();
+            assert!(
+                (result.steps.mean / steps - 1.0).abs() < 0.03,
+                "{}, not {steps}",
+                result.steps
+            );
+            assert!(result.accuracy.unwrap().mean > 0.989);
+        }
+    }
+}
+
+#[test]
+fn a_linear_update_on_a_subset_matches_one_worked_by_hand() {
+    let mut automaton = Automaton::new(Linear::new(0.1, 0.01).unwrap(), 0..3).unwrap();
+    let chosen = *automaton.choose_among(&[0, 2]).unwrap();
+    automaton.learn(Feedback::graded(2, 5).unwrap()).unwrap();
+    let scaled = 0.5 + 0.1 * 0.4 * 0.5 - 0.01 * 0.6 * 0.5;
+    assert!((automaton.probabilities()[chosen] - scaled * 2.0 / 3.0).abs() < 1e-15);
+    assert_eq!(automaton.probabilities()[1], 1.0 / 3.0);
+    assert_eq!(*automaton.favourite(), chosen);
+}
+
+#[test]
+fn pure_chance_regrets_the_mean_gap_at_every_step() {
+    let environment = Stationary::with_rewards([0.9, 0.5, 0.1]).unwrap();
+    let trial = Trial::builder().runs(200).steps(250).build().unwrap();
+    let curve = trial.curve(&Linear::pure_chance(), &environment, &Progress::none()).unwrap();
+    let last = curve.points.last().unwrap();
+    assert!(last.step == 250 && last.regret.unwrap().agrees_with(100.0, 4.0));
+    let end = trial.convergence(&Linear::pure_chance(), &environment, &Progress::none()).unwrap();
+    assert_eq!((end.converged.mean, end.steps.mean), (0.0, 250.0));
+}
+
+#[test]
+fn a_switching_environment_spends_its_stationary_share_in_each_state() {
+    let states = [1.0, 0.0].map(|d| Stationary::with_rewards([d]).unwrap()).into();
+    let switching = MarkovSwitching::new(states, vec![vec![0.9, 0.1], vec![0.3, 0.7]]).unwrap();
+    let trial = Trial::builder().runs(200).steps(10_000).build().unwrap();
+    let curve = trial.curve(&Linear::pure_chance(), &switching, &Progress::none()).unwrap();
+    assert!(curve.points[99].reward.agrees_with(0.75, 4.0));
+}
+
+#[test]
+fn partial_rewards_count_in_proportion_for_binary_schemes() {
+    let means = [0.7, 0.4];
+    let graded = environment::from_fn(2, |action, _| Feedback::reward(means[action]).unwrap());
+    let graded = graded.with_mean_rewards(means).unwrap();
+    let trial = Trial::builder().runs(300).steps(10_000).build().unwrap();
+    let scheme = FixedStructure::tsetlin(1).unwrap();
+    let curve = trial.curve(&scheme, &graded, &Progress::none()).unwrap();
+    assert!(curve.points[99].best_action.unwrap().agrees_with(2.0 / 3.0, 4.0));
+}
