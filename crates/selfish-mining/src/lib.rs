@@ -1,1 +1,48 @@
-//! Selfish mining, its defenses and the best response to each.
+//! Selfish mining, its defenses, and the best response to each.
+//!
+//! ```
+//! use selfish_mining::{Progress, Simulation, formula, rule::FirstSeen, strategy::Sm1};
+//!
+//! let simulation = Simulation::builder().blocks(100_000).runs(20).seed(1).build()?;
+//! let revenue = simulation.revenue(0.35, &FirstSeen::new(0.5)?, &Sm1, &Progress::none())?;
+//! assert!(revenue.attacker.agrees_with(formula::sm1_revenue(0.35, 0.5), 4.0)); // 0.416
+//! # Ok::<(), selfish_mining::Error>(())
+//! ```
+//!
+//! α is the attacker's share of hash power, its *revenue* R is its share of the
+//! main chain, and a *threshold* is the least α at which R exceeds α.
+//!
+//! | To | Use |
+//! |---|---|
+//! | play a [`strategy`] against a [`rule`] | [`Simulation::revenue`], [`Simulation::threshold`] |
+//! | rebuild the Nik paper | [`paper`] |
+
+mod attacker;
+pub mod catalog;
+mod duel;
+mod error;
+pub mod formula;
+mod node;
+pub mod paper;
+mod plan;
+pub mod rule;
+mod search;
+mod simulation;
+pub mod solve;
+pub mod strategy;
+mod table;
+mod threshold;
+mod time;
+mod tree;
+
+pub use btc_research_run::{Estimate, Progress, Tabular};
+pub use error::Error;
+pub use plan::SimulationBuilder;
+pub use rule::{Fork, ForkChoice, Verdict};
+pub use search::{Attacks, Bound, Search, SearchBuilder};
+pub use simulation::{Revenue, RevenueCurve, Simulation};
+pub use solve::Solver;
+pub use strategy::Strategy;
+pub use threshold::Threshold;
+pub use time::Time;
+pub use tree::{Block, BlockId, Branch};

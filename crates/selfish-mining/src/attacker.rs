@@ -1,0 +1,166 @@
+//! The branch of a miner that follows a strategy, and its moves.
+
+use std::collections::VecDeque;
+
+use crate::node::{Luck, Node};
+use crate::strategy::{Action, Event, View};
+use crate::tree::{MARGIN, Tree};
+use crate::{BlockId, ForkChoice, Strategy, Time};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attacker {
+    miner: usize,
+    /// The highest block that its branch shares with the public one.
+    pub base: BlockId,
+    /// Its branch above `base`, lowest first.
+    branch: VecDeque<BlockId>,
+    published: usize,
+    last_turn: Time,
+}
+
+/// Where an attacker moves: the tree, and the node that shows it the public chain.
+pub(crate) struct Stage<'a, R, L> {
+    pub tree: &'a mut Tree,
+    pub node: &'a mut Node<R>,
+    pub luck: &'a mut L,
+    pub now: Time,
+}
+
+impl Attacker {
+    pub fn new(miner: usize) -> Self {
+        let (branch, published, last_turn) = Default::default();
+        Self { miner, base: Tree::GENESIS, branch, published, last_turn }
+    }
+
+    #[inline]
+    pub fn tip(&self) -> BlockId {
+        self.branch.back().copied().unwrap_or(self.base)
+    }
+
+    #[inline]
+    pub fn is_ahead(&self, tree: &Tree, public: BlockId) -> bool {
+        tree[self.base].height + self.branch.len() as u64 > tree[public].height
+    }
+
+    #[inline]
+    pub fn mine(&mut self, tree: &mut Tree, now: Time, timestamp: Time) {
+        self.branch.push_back(tree.grow(self.tip(), self.miner, now, timestamp));
+    }
+
+    /// Takes note that the public tip has jumped to `public`; true if that took in its blocks.
+    #[inline]
+    pub fn rebase(&mut self, tree: &Tree, public: BlockId) -> bool {
+        let shown = self.published.checked_sub(1).map_or(self.base, |last| self.branch[last]);
+        let base = tree.common_ancestor(shown, public);
+        let rose = tree[base].height > tree[self.base].height;
+        if rose {
+            self.concede((tree[base].height - tree[self.base].height) as usize);
+        } else {
+            for block in tree.branch(self.base, base) {
+                self.branch.push_front(block.id);
+                self.published += 1;
+            }
+            self.base = base;
+        }
+        rose
+    }
+
+    /// Its lowest `count` blocks, at least one, are now on the public chain.
+    #[inline]
+    fn concede(&mut self, count: usize) {
+        self.base = self.branch[count - 1];
+        if count == self.branch.len() {
+            self.branch.clear();
+        } else {
+            self.branch.drain(..count);
+        }
+        self.published -= count;
+    }
+
+    #[inline]
+    pub fn adopt(&mut self, tree: &Tree, public: BlockId, behind: u32) {
+        self.base =
+            if behind == 0 { public } else { tree.below(public, MARGIN.min(behind.into())) };
+        self.branch.clear();
+        self.published = 0;
+    }
+
+    /// Returns to the public tip if the strategy's patience ran out before `now`.
+    #[inline]
+    pub fn lose_patience(
+        &mut self,
+        strategy: &impl Strategy,
+        tree: &Tree,
+        public: BlockId,
+        now: Time,
+    ) {
+        if strategy.patience().is_some_and(|limit| now.seconds_since(self.last_turn) > limit) {
+            self.adopt(tree, public, 0);
+        }
+    }
+
+    /// Publishes its branch up to `length`, and gives the verdict if anything was new.
+    #[inline]
+    pub fn publish<R: ForkChoice>(
+        &mut self,
+        length: u32,
+        stage: &mut Stage<'_, R, impl Luck>,
+        mut broadcast: impl FnMut(BlockId, usize),
+    ) -> Option<Event> {
+        let length = self.branch.len().min(length as usize);
+        let count = length.checked_sub(self.published).filter(|&count| count > 0)?;
+        (self.published..length).for_each(|at| stage.tree.publish(self.branch[at], stage.now));
+        self.published = length;
+        let (tip, before) = (self.branch[length - 1], stage.node.tip);
+        broadcast(tip, count);
+        let event = stage.node.receive(stage.tree, tip, count, stage.now, stage.luck);
+        if event == Event::Accepted {
+            self.concede(length);
+        } else if stage.node.tip != before {
+            self.rebase(stage.tree, stage.node.tip);
+        }
+        Some(event)
+    }
+
+    #[inline]
+    pub fn view<'a, R: ForkChoice>(
+        &self,
+        event: Event,
+        tree: &'a Tree,
+        node: &Node<R>,
+    ) -> View<'a> {
+        View {
+            event,
+            own: self.branch.len() as u32,
+            public: (tree[node.tip].height - tree[self.base].height) as u32,
+            published: self.published as u32,
+            fail_safe: node.rule.fail_safe(),
+            tree,
+            tips: [self.tip(), node.tip],
+            base: self.base,
+            miner: self.miner,
+        }
+    }
+
+    /// Lets the strategy act on `event`, and again on the verdict of each publication.
+    #[inline]
+    pub fn take_turn<R: ForkChoice>(
+        &mut self,
+        strategy: &mut impl Strategy,
+        mut event: Event,
+        stage: &mut Stage<'_, R, impl Luck>,
+        mut broadcast: impl FnMut(BlockId, usize),
+    ) {
+        self.last_turn = stage.now;
+        loop {
+            match strategy.act(&self.view(event, stage.tree, stage.node)) {
+                Action::Wait => return,
+                Action::Adopt { behind } => return self.adopt(stage.tree, stage.node.tip, behind),
+                Action::Publish { length } => match self.publish(length, stage, &mut broadcast) {
+                    Some(verdict) => event = verdict,
+                    None => return,
+                },
+            }
+        }
+    }
+}

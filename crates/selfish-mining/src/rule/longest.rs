@@ -1,0 +1,112 @@
+//! Rules under which the longer branch always wins, and which differ on ties.
+
+use crate::error::{fraction, seconds};
+use crate::{Error, Fork, ForkChoice, Verdict};
+
+/// Bitcoin's rule: the longest branch, and of two equal ones the first seen.
+///
+/// γ is the share of honest hash power that sees a matching block first when
+/// both arrive at one instant. In a [`Network`](crate::Network) with delays,
+/// the delays decide instead. The default has γ = 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "f64")]
+pub struct FirstSeen(f64);
+
+impl TryFrom<f64> for FirstSeen {
+    type Error = Error;
+
+    fn try_from(gamma: f64) -> Result<Self, Error> {
+        fraction("γ", gamma).map(Self)
+    }
+}
+
+impl FirstSeen {
+    /// The rule with this γ.
+    ///
+    /// # Errors
+    /// If it is not between 0 and 1.
+    pub fn new(gamma: f64) -> Result<Self, Error> {
+        gamma.try_into()
+    }
+
+    /// Its γ.
+    pub fn gamma(self) -> f64 {
+        self.0
+    }
+}
+
+impl ForkChoice for FirstSeen {
+    #[inline]
+    fn choose(&mut self, fork: &Fork<'_>) -> Verdict {
+        let together = fork.received(fork.tip()) == fork.received(fork.challenger());
+        let tie = if together { Verdict::Split(self.0) } else { Verdict::Keep };
+        Verdict::by_greater(0, fork.lead(), tie)
+    }
+
+    fn name(&self) -> String {
+        format!("first-seen, γ {}", self.0)
+    }
+}
+
+/// Eyal and Sirer's defense: each miner takes an equally long branch with
+/// probability ½, however late it comes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TieBreaking;
+
+impl ForkChoice for TieBreaking {
+    #[inline]
+    fn choose(&mut self, fork: &Fork<'_>) -> Verdict {
+        Verdict::by_greater(0, fork.lead(), Verdict::Split(0.5))
+    }
+
+    fn name(&self) -> String {
+        "tie-breaking".into()
+    }
+}
+
+/// Heilman's defense: of two equally long branches that arrive within a window,
+/// the one with the later timestamp. The default window is 120 seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FreshnessPreferred {
+    window: f64,
+    forgeable: bool,
+}
+
+impl Default for FreshnessPreferred {
+    fn default() -> Self {
+        Self { window: 120.0, forgeable: false }
+    }
+}
+
+impl FreshnessPreferred {
+    /// The rule with this window, and timestamps that cannot be forged.
+    ///
+    /// # Errors
+    /// If the window is negative or not finite.
+    pub fn new(window_seconds: f64) -> Result<Self, Error> {
+        Ok(Self { window: seconds("the window", window_seconds)?, forgeable: false })
+    }
+
+    /// Believes the timestamps that miners write, as it must with no trusted beacon.
+    #[must_use]
+    pub fn trusting_timestamps(self) -> Self {
+        Self { forgeable: true, ..self }
+    }
+}
+
+impl ForkChoice for FreshnessPreferred {
+    #[inline]
+    fn choose(&mut self, fork: &Fork<'_>) -> Verdict {
+        if fork.lead() != 0 || fork.lag() > self.window {
+            return Verdict::by_greater(0, fork.lead(), Verdict::Keep);
+        }
+        let [current, challenger] = [fork.tip(), fork.challenger()]
+            .map(|block| if self.forgeable { block.timestamp } else { block.found });
+        Verdict::by_greater(current, challenger, Verdict::Keep)
+    }
+
+    fn name(&self) -> String {
+        let trusting = if self.forgeable { ", trusting timestamps" } else { "" };
+        format!("freshness-preferred, window {} s{trusting}", self.window)
+    }
+}

@@ -1,0 +1,159 @@
+use std::ops::RangeInclusive;
+
+use learning_automata::scheme::Linear;
+
+use super::window::Window;
+use super::{AutomatonController, Clock, Controller, FixedK, LengthTest, Nik};
+use super::{Scoring, Signal, Steering};
+use crate::error::{at_least_one, require, seconds};
+use crate::{Error, ForkChoice};
+
+/// The parameters of a [`Nik`], not yet checked. The defaults are those of [`Nik::published`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct NikBuilder {
+    range: RangeInclusive<u32>,
+    initial_k: Option<u32>,
+    rates: (f64, f64),
+    controller: Option<Box<dyn Controller>>,
+    tau: u32,
+    intervals: u32,
+    clock: Clock,
+    signal: Signal,
+    length_test: LengthTest,
+    scoring: Scoring,
+    counts_uncontested: bool,
+    decides_at_ticks: bool,
+}
+
+impl Default for NikBuilder {
+    fn default() -> Self {
+        Self {
+            range: 1..=3,
+            initial_k: None,
+            rates: (0.1, 0.01),
+            controller: None,
+            tau: 5,
+            intervals: 10,
+            clock: Clock::BlocksEndingLate,
+            signal: Signal::ShareOfIntervals,
+            length_test: LengthTest::AtLeastK,
+            scoring: Scoring::Latest,
+            counts_uncontested: true,
+            decides_at_ticks: false,
+        }
+    }
+}
+
+impl NikBuilder {
+    /// Takes the choices in which [`Nik::as_written`] differs: a clock of time,
+    /// and no verdict counted where there was no fork.
+    pub fn as_written(self) -> Self {
+        self.clock(Clock::Time).counts_uncontested(false)
+    }
+
+    /// Our repair: K fixed at 3, and [`Scoring::SharedWithin`] a bound on the delay of a block.
+    pub fn repaired(self, delay_bound_seconds: f64) -> Self {
+        self.fixed_k(3).scoring(Scoring::SharedWithin(delay_bound_seconds))
+    }
+
+    /// The values that K may take, up to 1,000; 1 to 3 by default.
+    pub fn k_range(self, range: RangeInclusive<u32>) -> Self {
+        Self { range, ..self }
+    }
+
+    /// Where K starts; by default 2, or the nearest value in its range.
+    pub fn initial_k(self, k: u32) -> Self {
+        Self { initial_k: Some(k), ..self }
+    }
+
+    /// Fixes K, with no automaton.
+    pub fn fixed_k(self, k: u32) -> Self {
+        self.k_range(k..=k).controller(FixedK)
+    }
+
+    /// Sets K by a linear automaton with reward rate a and penalty rate b; 0.1 and 0.01 by default.
+    pub fn rates(self, reward_rate: f64, penalty_rate: f64) -> Self {
+        Self { rates: (reward_rate, penalty_rate), controller: None, ..self }
+    }
+
+    /// Sets K by any controller.
+    pub fn controller(self, controller: impl Controller + 'static) -> Self {
+        Self { controller: Some(Box::new(controller)), ..self }
+    }
+
+    /// The length τ of an interval; 5 by default.
+    pub fn tau(self, tau: u32) -> Self {
+        Self { tau, ..self }
+    }
+
+    /// The number of intervals in a window θ; 10 by default.
+    pub fn intervals(self, intervals: u32) -> Self {
+        Self { intervals, ..self }
+    }
+
+    /// What τ is measured in.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Equation 4 or 5.
+    pub fn signal(self, signal: Signal) -> Self {
+        Self { signal, ..self }
+    }
+
+    /// Definition 4 or Algorithm 4.
+    pub fn length_test(self, length_test: LengthTest) -> Self {
+        Self { length_test, ..self }
+    }
+
+    /// Who gets the point at each height.
+    pub fn scoring(self, scoring: Scoring) -> Self {
+        Self { scoring, ..self }
+    }
+
+    /// Whether an honest block found while the attacker is not ahead counts as
+    /// a verdict by weight when K is 2 or more.
+    pub fn counts_uncontested(self, counts_uncontested: bool) -> Self {
+        Self { counts_uncontested, ..self }
+    }
+
+    /// Whether forks wait for the end of an interval (Definition 5). In both
+    /// presets they are judged on arrival (Algorithm 1, line 11).
+    pub fn decides_at_ticks(self, decides_at_ticks: bool) -> Self {
+        Self { decides_at_ticks, ..self }
+    }
+
+    /// Checks the parameters.
+    ///
+    /// # Errors
+    /// If the range of K is empty or starts at 0, or another value is out of its range.
+    pub fn build(self) -> Result<Nik, Error> {
+        let (least, most) = (*self.range.start(), *self.range.end());
+        if least == 0 || least > most {
+            return Err(Error::EmptyRange(least, most));
+        }
+        require(most <= 1000, "K", "at most 1,000", most.into())?;
+        let k = self.initial_k.unwrap_or(2.clamp(least, most));
+        require(self.range.contains(&k), "the initial K", "within the range of K", k.into())?;
+        if let Scoring::FreshWithin(window) | Scoring::SharedWithin(window) = self.scoring {
+            seconds("the window", window)?;
+        }
+        let (a, b) = self.rates;
+        let linear =
+            AutomatonController::named(Linear::new(a, b)?, format!("automaton ({a}, {b})"));
+        let tau = at_least_one("τ", self.tau)?;
+        let intervals = at_least_one("the number of intervals in a window", self.intervals)?;
+        let mut nik = Nik {
+            steering: Steering::new(self.controller.unwrap_or(Box::new(linear)), self.range, k),
+            window: Window::new(self.clock, self.signal, tau, intervals),
+            length_test: self.length_test,
+            scoring: self.scoring,
+            counts_uncontested: self.counts_uncontested,
+            decides_at_ticks: self.decides_at_ticks,
+            ticked: false,
+        };
+        nik.start(0, crate::plan::BITCOIN_INTERVAL);
+        Ok(nik)
+    }
+}

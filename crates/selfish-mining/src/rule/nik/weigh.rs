@@ -1,0 +1,120 @@
+use crate::Time;
+
+/// What decided a fork.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Basis {
+    /// One branch led by K.
+    Length,
+    /// None did, so points were counted.
+    Weight,
+}
+
+/// The outcome of [`Nik::resolve`](super::Nik::resolve).
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Resolution {
+    /// What decided.
+    pub basis: Basis,
+    /// The index of the winning fork, or those of the forks that tie.
+    pub winners: Vec<usize>,
+    /// Each fork's points, W in the paper.
+    pub weights: Vec<f64>,
+}
+
+/// The lead that wins by length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LengthTest {
+    /// K or more, as in Definition 4 and its example. Both presets use this.
+    AtLeastK,
+    /// More than K, as in Algorithm 4.
+    MoreThanK,
+}
+
+impl LengthTest {
+    #[inline]
+    pub(super) fn decides(self, lead: u64, k: u32) -> bool {
+        lead >= u64::from(k) + u64::from(self == Self::MoreThanK)
+    }
+}
+
+/// Who gets the point at each height. Blocks that are level share it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Scoring {
+    /// The block with the latest timestamp, as in the paper's prose. Both presets use this.
+    Latest,
+    /// Algorithm 3 to the letter, which scores inside its inner loop: a point to
+    /// the latest block so far after each fork, the longest fork first.
+    Algorithm3,
+    /// The latest of the blocks that arrive within this many seconds of the
+    /// first. This is the obvious repair, and its threshold is still 0.
+    FreshWithin(f64),
+    /// Shared by the blocks that arrive within this many seconds of the first;
+    /// timestamps play no part. This is the repair that holds.
+    SharedWithin(f64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub timestamp: Time,
+    pub received: Time,
+}
+
+/// One fork being weighed, from its tip downwards.
+pub(super) struct Side<I> {
+    marks: I,
+    here: Option<Mark>,
+    pub weight: f64,
+}
+
+impl<I> Side<I> {
+    #[inline]
+    pub fn new(marks: I) -> Self {
+        Self { marks, here: None, weight: 0.0 }
+    }
+}
+
+impl Scoring {
+    /// The longest fork comes first.
+    #[inline]
+    pub(super) fn weigh<I: ExactSizeIterator<Item = Mark>>(self, sides: &mut [Side<I>]) {
+        for height in (1..=sides.first().map_or(0, |side| side.marks.len())).rev() {
+            for side in sides.iter_mut() {
+                side.here = if side.marks.len() == height { side.marks.next() } else { None };
+            }
+            match self {
+                Self::Latest => share_among_best(sides, |mark| Some(mark.timestamp)),
+                Self::Algorithm3 => score_after_each(sides),
+                Self::FreshWithin(seconds) | Self::SharedWithin(seconds) => {
+                    let first = sides.iter().filter_map(|side| Some(side.here?.received)).min();
+                    let deadline = first.unwrap_or_default().plus_seconds(seconds);
+                    let by_timestamp = matches!(self, Self::FreshWithin(_));
+                    share_among_best(sides, |mark| {
+                        (mark.received <= deadline).then(|| by_timestamp.then_some(mark.timestamp))
+                    });
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn share_among_best<I, R: Ord + Copy>(sides: &mut [Side<I>], rank: impl Fn(Mark) -> Option<R>) {
+    let rank = |side: &Side<I>| side.here.and_then(&rank);
+    let best = sides.iter().map(rank).max().flatten();
+    let share = 1.0 / sides.iter().filter(|side| rank(side) == best).count() as f64;
+    for side in sides {
+        side.weight += if rank(side) == best { share } else { 0.0 };
+    }
+}
+
+fn score_after_each<I>(sides: &mut [Side<I>]) {
+    let mut latest = 0;
+    for next in 0..sides.len() {
+        let Some(mark) = sides[next].here else { break };
+        if sides[latest].here.is_some_and(|best| mark.timestamp > best.timestamp) {
+            latest = next;
+        }
+        sides[latest].weight += 1.0;
+    }
+}

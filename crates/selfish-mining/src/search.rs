@@ -1,0 +1,266 @@
+pub(crate) mod probe;
+
+use std::fmt;
+
+use btc_research_run::{Columns, Progress, Tabular, map_indexed};
+use serde::Serialize;
+
+use self::probe::Probe;
+use crate::catalog::AnyStrategy;
+use crate::error::{hash_share, require};
+use crate::simulation::with_revenues;
+use crate::solve::graph::Graph;
+use crate::solve::{LEAST_GAIN, Policy};
+use crate::threshold::bisect;
+use crate::{Error, ForkChoice, Revenue, Simulation};
+
+/// The thresholds tried are the multiples of 1 / `GRID` below a half.
+const GRID: u32 = 200;
+/// A gain counts when it is this many standard errors above 0.
+const SIGNIFICANT: f64 = 4.0;
+
+/// Attacks any rule, with no model written.
+///
+/// It plays every race of a few blocks through [`ForkChoice`] (where to mine,
+/// what to publish and when), solves the game that this gives, and replays the
+/// solution on the block tree beside the built-in strategies. Only replays are
+/// reported, so what it finds is real. What it misses may be real too: it gives
+/// an upper bound on a threshold, never a proof of safety.
+///
+/// ```
+/// use selfish_mining::{Progress, Search, rule::Nik};
+///
+/// let bound = Search::default().threshold(&Nik::published(), &Progress::none())?;
+/// assert_eq!(bound.at_most, 0.005); // the least share that it tries
+/// # Ok::<(), selfish_mining::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Search(SearchBuilder);
+
+/// The parameters of a [`Search`], not yet checked.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[must_use]
+pub struct SearchBuilder {
+    depth: u32,
+    forged_timestamps: bool,
+    simulation: Simulation,
+}
+
+impl Default for SearchBuilder {
+    fn default() -> Self {
+        let plan = Simulation::builder().blocks(50_000).runs(64);
+        Self { depth: 8, forged_timestamps: false, simulation: Simulation { plan } }
+    }
+}
+
+impl SearchBuilder {
+    /// The most blocks in a race, both branches together, from 2 to 11; 8 by
+    /// default. Each one more takes about four times as long to explore.
+    pub fn depth(self, depth: u32) -> Self {
+        Self { depth, ..self }
+    }
+
+    /// Whether the attacker may also forge timestamps; by default it may not.
+    pub fn forged_timestamps(self, forged_timestamps: bool) -> Self {
+        Self { forged_timestamps, ..self }
+    }
+
+    /// The runs on which each attack is replayed; 64 of 50,000 blocks by default.
+    pub fn simulation(self, simulation: Simulation) -> Self {
+        Self { simulation, ..self }
+    }
+
+    /// Checks the parameters.
+    ///
+    /// # Errors
+    /// If the depth is not from 2 to 11.
+    pub fn build(self) -> Result<Search, Error> {
+        require((2..=11).contains(&self.depth), "the depth", "from 2 to 11", self.depth.into())?;
+        Ok(Search(self))
+    }
+}
+
+/// The attacks tried at one α. Its table has a row for each, with the columns of [`Revenue`]'s.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Attacks {
+    /// The best of them all, measured again on fresh runs so that luck does not flatter it.
+    pub best: Revenue,
+    /// The best that the search itself found, and its policy; `None` if no short race gains.
+    pub found: Option<(Revenue, Policy)>,
+    /// Every attack, best first.
+    pub tried: Vec<Revenue>,
+}
+
+impl Tabular for Attacks {
+    fn columns(&self) -> Columns {
+        with_revenues(Columns::new(), self.tried.iter())
+    }
+}
+
+/// An upper bound on a rule's threshold. It prints as `threshold at most 0.24 (…)`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Bound {
+    /// The least multiple of 0.005 at which an attack was seen to gain, or 0.5.
+    pub at_most: f64,
+    /// That attack; its gain is at least four standard errors.
+    pub attack: Option<Revenue>,
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "threshold at most {} ", self.at_most)?;
+        match &self.attack {
+            Some(attack) => write!(f, "({} gains {:.6})", attack.strategy, attack.gain),
+            None => f.write_str("(no attack that was tried gains below that)"),
+        }
+    }
+}
+
+impl Tabular for Bound {
+    fn columns(&self) -> Columns {
+        with_revenues(Columns::new(), self.attack.iter())
+    }
+}
+
+/// One attack, or a game to solve for each α.
+enum Candidate {
+    Fixed(AnyStrategy),
+    Game { graph: Graph, name: String, forged: bool },
+}
+
+impl Candidate {
+    /// `None` if the game has no gain at `alpha`.
+    fn at(&self, alpha: f64) -> Result<Option<AnyStrategy>, Error> {
+        match self {
+            Self::Fixed(strategy) => Ok(Some(strategy.clone())),
+            Self::Game { .. } if alpha >= 0.5 => Ok(None),
+            Self::Game { graph, name, forged } => {
+                let solution = graph.solve(alpha, &Progress::none())?;
+                let policy = || Policy::new(name.clone(), graph, &solution.choices);
+                let strategy = || AnyStrategy::from(policy()).forged_if(*forged);
+                Ok((solution.revenue > alpha + LEAST_GAIN).then(strategy))
+            }
+        }
+    }
+}
+
+impl Search {
+    /// Starts from the defaults.
+    pub fn builder() -> SearchBuilder {
+        SearchBuilder::default()
+    }
+
+    /// The best attack that it can find for hash share `alpha`.
+    ///
+    /// # Errors
+    /// If `alpha` is not between 0 and 1, or `progress` cancels.
+    pub fn best_attack(
+        &self,
+        alpha: f64,
+        rule: &impl ForkChoice,
+        progress: &Progress,
+    ) -> Result<Attacks, Error> {
+        self.best_attack_beside(Vec::new(), alpha, rule, progress)
+    }
+
+    /// As [`best_attack`](Self::best_attack), trying `others` too.
+    ///
+    /// # Errors
+    /// As `best_attack`.
+    pub fn best_attack_beside(
+        &self,
+        others: Vec<AnyStrategy>,
+        alpha: f64,
+        rule: &impl ForkChoice,
+        progress: &Progress,
+    ) -> Result<Attacks, Error> {
+        let (alpha, simulation) = (hash_share(alpha)?, self.0.simulation);
+        let mut candidates = self.candidates(rule, progress)?;
+        candidates.extend(others.into_iter().map(Candidate::Fixed));
+        let mut played = Vec::new();
+        for candidate in &candidates {
+            if let Some(strategy) = candidate.at(alpha)? {
+                let revenue = simulation.revenue(alpha, rule, &strategy, progress)?;
+                played.push((revenue, strategy, matches!(candidate, Candidate::Game { .. })));
+            }
+        }
+        let merit = |revenue: &Revenue| revenue.gain.mean.max(-1.0);
+        played.sort_by(|one, other| merit(&other.0).total_cmp(&merit(&one.0)));
+        let found = played.iter().find(|(.., searched)| *searched);
+        Ok(Attacks {
+            best: simulation.part(0).revenue(alpha, rule, &played[0].1, progress)?,
+            found: found
+                .and_then(|(revenue, own, _)| Some((revenue.clone(), own.policy()?.clone()))),
+            tried: played.into_iter().map(|(revenue, ..)| revenue).collect(),
+        })
+    }
+
+    /// The least hash share at which it can find an attack that gains.
+    ///
+    /// # Errors
+    /// If `progress` cancels.
+    pub fn threshold(&self, rule: &impl ForkChoice, progress: &Progress) -> Result<Bound, Error> {
+        let alpha = |point: u32| f64::from(point) / f64::from(GRID);
+        let (mut least, mut attack) = (GRID / 2, None);
+        for candidate in self.candidates(rule, progress)? {
+            let mut gains = |point: u32| {
+                let Some(strategy) = candidate.at(alpha(point))? else { return Ok(false) };
+                let witness = self.witness(alpha(point), rule, &strategy, progress)?;
+                Ok(witness.map(|revenue| attack = Some(revenue)).is_some())
+            };
+            if least > 1 && gains(least - 1)? {
+                least = bisect(0, least - 1, gains)?;
+            }
+        }
+        Ok(Bound { at_most: alpha(least), attack })
+    }
+
+    /// The revenue of `strategy`, if it clearly gains.
+    fn witness(
+        &self,
+        alpha: f64,
+        rule: &impl ForkChoice,
+        strategy: &AnyStrategy,
+        progress: &Progress,
+    ) -> Result<Option<Revenue>, Error> {
+        let simulation = self.0.simulation;
+        let glance = simulation.with_runs(simulation.plan.runs.min(8));
+        let first = glance.revenue(alpha, rule, strategy, progress)?.gain;
+        if first.mean < -SIGNIFICANT * first.std_error {
+            return Ok(None);
+        }
+        let revenue = simulation.revenue(alpha, rule, strategy, progress)?;
+        let clear = revenue.gain.mean > SIGNIFICANT * revenue.gain.std_error;
+        Ok((clear && revenue.unfinished == 0).then_some(revenue))
+    }
+
+    /// A shape hides the rule's own state and the real gaps between blocks, so
+    /// the deepest game is not always the best in replay: shallow ones are
+    /// tried too, and one whose blocks all fall within any window.
+    fn candidates(
+        &self,
+        rule: &impl ForkChoice,
+        progress: &Progress,
+    ) -> Result<Vec<Candidate>, Error> {
+        let SearchBuilder { depth, forged_timestamps, simulation } = self.0;
+        let interval = simulation.plan.block_interval;
+        let mut shapes = vec![(2, interval), (depth.min(4), interval), (depth, interval)];
+        shapes.dedup();
+        shapes.push((depth.min(4), interval / 1e3));
+        let forgeries = || [false, true].into_iter().filter(|&forged| forged_timestamps || !forged);
+        let games: Vec<_> = forgeries().flat_map(|f| shapes.iter().map(move |&s| (s, f))).collect();
+        let explored = map_indexed("exploring short races", games.len(), progress, |game| {
+            let ((depth, gap), forged) = games[game];
+            let graph = Graph::explore(&Probe::new(rule, interval, gap, forged), depth)?;
+            let quick = if gap < interval { ", in quick succession" } else { "" };
+            Ok(Candidate::Game { graph, name: format!("search of {depth} blocks{quick}"), forged })
+        })?;
+        let built_in = forgeries().flat_map(|forged| {
+            let all = AnyStrategy::built_in(interval).into_iter();
+            all.map(move |strategy| Ok(Candidate::Fixed(strategy.forged_if(forged))))
+        });
+        explored.into_iter().chain(built_in).collect()
+    }
+}

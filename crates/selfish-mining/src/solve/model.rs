@@ -1,0 +1,185 @@
+//! Rules as decision processes, for the [`Solver`](crate::Solver). None has delays.
+
+mod longest;
+mod nik;
+mod publish_or_perish;
+
+pub use longest::LongestChain;
+pub use nik::FixedNik;
+pub use publish_or_perish::InTimeWeights;
+
+use std::fmt::Display;
+use std::hash::Hash;
+
+use crate::strategy::{Action, Event};
+
+/// An attacker's options under some rule, for any α.
+///
+/// Only waiting takes time. A state may recur only after some block has been settled.
+///
+/// ```
+/// use selfish_mining::solve::{Model, Moves, Outcome};
+/// use selfish_mining::strategy::{Action, Event};
+/// use selfish_mining::{Progress, Solver};
+///
+/// /// Nik's rule, for an attacker that can only publish at once or undercut.
+/// struct Sibling;
+///
+/// impl Model for Sibling {
+///     type State = &'static str;
+///
+///     fn start(&self) -> &'static str {
+///         "level"
+///     }
+///
+///     fn moves(&self, state: &&'static str, _truncation: u32, moves: &mut Moves<&'static str>) {
+///         let win = Outcome::new(Event::Accepted, "level").settling(1, 0);
+///         match *state {
+///             "level" => moves.wait("found", "one behind"),
+///             "found" => moves.offer(Action::PUBLISH_ALL, [win]),
+///             "one behind" => {
+///                 moves.adopt(0, "level", 1);
+///                 moves.wait("found", "two behind");
+///             }
+///             _ => moves.adopt(1, "one behind", 1),
+///         }
+///     }
+/// }
+///
+/// let best = Solver::new(Sibling, 2)?.best_response(0.25, &Progress::none())?;
+/// assert!((best.revenue - 0.25 / (1.0 - 0.25 + 0.0625)).abs() < 1e-9);
+/// # Ok::<(), selfish_mining::Error>(())
+/// ```
+pub trait Model {
+    /// What the attacker's best move can depend on. It prints in a policy's table.
+    type State: Clone + Eq + Hash + Display + Send + Sync + 'static;
+
+    /// The state with no fork, in which the attacker waits.
+    fn start(&self) -> Self::State;
+
+    /// Offers each move of `state`, at least one; of two equally good moves the
+    /// first is taken. Offer no waiting once a branch has `truncation` blocks.
+    fn moves(&self, state: &Self::State, truncation: u32, moves: &mut Moves<Self::State>);
+
+    /// The name that results carry.
+    fn name(&self) -> String {
+        crate::rule::short_type_name::<Self>()
+    }
+}
+
+/// One way that a move can turn out.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Outcome<S> {
+    pub(super) event: Option<Event>,
+    pub(super) next: S,
+    pub(super) chance: f64,
+    pub(super) attacker: u32,
+    pub(super) honest: u32,
+}
+
+impl<S> Outcome<S> {
+    /// The attacker sees `event` and is then in state `next`.
+    pub fn new(event: Event, next: S) -> Self {
+        Self { event: Some(event), next, chance: 1.0, attacker: 0, honest: 0 }
+    }
+
+    /// Its probability; 1 by default. When waiting, it is conditional on who
+    /// finds the block, so the attacker's outcomes sum to 1 and so do the others.
+    pub fn chance(self, chance: f64) -> Self {
+        Self { chance, ..self }
+    }
+
+    /// The blocks of each side that it puts on the main chain for good.
+    pub fn settling(self, attacker: u32, honest: u32) -> Self {
+        Self { attacker, honest, ..self }
+    }
+}
+
+/// Collects the moves of one state.
+#[derive(Debug)]
+pub struct Moves<S> {
+    /// Each action, and where its outcomes end.
+    pub(super) actions: Vec<(Action, usize)>,
+    pub(super) outcomes: Vec<Outcome<S>>,
+}
+
+impl<S> Moves<S> {
+    pub(super) fn new() -> Self {
+        Self { actions: Vec::new(), outcomes: Vec::new() }
+    }
+
+    /// Offers to wait or publish, with every outcome.
+    pub fn offer(&mut self, action: Action, outcomes: impl IntoIterator<Item = Outcome<S>>) {
+        self.outcomes.extend(outcomes.into_iter().filter(|outcome| outcome.chance != 0.0));
+        self.actions.push((action, self.outcomes.len()));
+    }
+
+    /// Offers to wait, where the next block only lengthens one branch or the other.
+    pub fn wait(&mut self, found: S, heard: S) {
+        self.offer(
+            Action::Wait,
+            [Outcome::new(Event::Found, found), Outcome::new(Event::Heard, heard)],
+        );
+    }
+
+    /// Offers to wait while the share `following` of honest power mines on the
+    /// attacker's branch, where a block would settle `published` of its blocks.
+    pub fn wait_split(&mut self, found: S, heard: S, followed: S, following: f64, published: u32) {
+        let heard = Outcome::new(Event::Heard, heard).chance(1.0 - following);
+        let followed = Outcome::new(Event::Followed, followed).chance(following);
+        self.offer(
+            Action::Wait,
+            [Outcome::new(Event::Found, found), heard, followed.settling(published, 0)],
+        );
+    }
+
+    /// Offers to mine `behind` blocks below the public tip, which settles `honest` blocks.
+    pub fn adopt(&mut self, behind: u32, next: S, honest: u32) {
+        let outcome = Outcome { event: None, next, chance: 1.0, attacker: 0, honest };
+        self.offer(Action::Adopt { behind }, [outcome]);
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.actions.is_empty() {
+            return Err("no move is offered".into());
+        }
+        let mut first = 0;
+        for &(action, end) in &self.actions {
+            // By the attacker's block, another's, a verdict, and an adoption.
+            let mut sums = [0.0; 4];
+            for outcome in &self.outcomes[std::mem::replace(&mut first, end)..end] {
+                if outcome.attacker.saturating_add(outcome.honest) > u16::MAX.into() {
+                    return Err(format!("\"{action}\" settles more than {} blocks", u16::MAX));
+                }
+                let kind = match outcome.event {
+                    Some(Event::Found) => 0,
+                    Some(event) => 2 - usize::from(event.is_rival_block()),
+                    None => 3,
+                };
+                sums[kind] += if outcome.chance > 0.0 { outcome.chance } else { f64::NAN };
+            }
+            let expected = match action {
+                Action::Wait => [1.0, 1.0, 0.0, 0.0],
+                Action::Publish { .. } => [0.0, 0.0, 1.0, 0.0],
+                Action::Adopt { .. } => [0.0, 0.0, 0.0, 1.0],
+            };
+            if !sums.iter().zip(expected).all(|(sum, expected)| (sum - expected).abs() < 1e-12) {
+                return Err(format!(
+                    "\"{action}\" lacks outcomes of its kind whose chances sum to 1"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Writes `own 3, public 2`, then each note that applies.
+fn describe(
+    f: &mut std::fmt::Formatter<'_>,
+    (own, public): (u32, u32),
+    notes: &[(bool, std::fmt::Arguments<'_>)],
+) -> std::fmt::Result {
+    write!(f, "own {own}, public {public}")?;
+    notes.iter().filter(|(applies, _)| *applies).try_for_each(|(_, note)| write!(f, ", {note}"))
+}

@@ -1,0 +1,115 @@
+use std::collections::hash_map::Entry;
+use std::fmt;
+use std::sync::Arc;
+
+use btc_research_run::{Columns, Tabular};
+
+use super::graph::Graph;
+use crate::Strategy;
+use crate::strategy::{Action, Event, View};
+
+/// A solved attack: an action for each state that it can reach.
+///
+/// It prints as a table, nearest states first; `{:.20}` prints twenty rows. As a
+/// [`Strategy`] it follows its states by the events that it sees, and knows
+/// nothing else of its model, so a replay is an independent check of the model.
+/// After an event that the model did not foresee, it adopts and starts again.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    name: String,
+    rows: Arc<[Row]>,
+    at: usize,
+}
+
+#[derive(Debug, serde::Serialize)]
+struct Row {
+    state: String,
+    action: Action,
+    /// The row that follows each event; an adoption has no event.
+    next: Vec<(Option<Event>, usize)>,
+}
+
+impl Policy {
+    pub(crate) fn new(name: String, graph: &Graph, choices: &[u32]) -> Self {
+        let (mut states, mut rows) = (vec![0], Vec::new());
+        let mut numbers = foldhash::HashMap::default();
+        numbers.insert(0, 0);
+        while let Some(&state) = states.get(rows.len()) {
+            let choice = choices[state] as usize;
+            let next = graph.edges[graph.edges_of(choice)].iter().map(|edge| {
+                let row = match numbers.entry(edge.next) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        states.push(edge.next as usize);
+                        *new.insert(states.len() - 1)
+                    }
+                };
+                (edge.event, row)
+            });
+            let next = next.collect();
+            rows.push(Row { state: (graph.describe)(state), action: graph.actions[choice], next });
+        }
+        Self { name, rows: rows.into(), at: 0 }
+    }
+
+    /// Each state, in the model's words, and the action taken in it.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&str, Action)> + Clone {
+        self.rows.iter().map(|row| (row.state.as_str(), row.action))
+    }
+
+    #[inline]
+    fn follow(&mut self, event: Option<Event>) -> Option<Action> {
+        self.at = self.rows[self.at].next.iter().find(|(on, _)| *on == event)?.1;
+        Some(self.rows[self.at].action)
+    }
+}
+
+impl Strategy for Policy {
+    #[inline]
+    fn act(&mut self, view: &View<'_>) -> Action {
+        let Some(mut action) = self.follow(Some(view.event)) else {
+            self.at = 0;
+            return Action::ADOPT;
+        };
+        // An adoption ends the turn, so of several in a row only the last is played.
+        for _ in 0..self.rows.len() {
+            match self.follow(None) {
+                Some(further @ Action::Adopt { .. }) => action = further,
+                _ => break,
+            }
+        }
+        action
+    }
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+}
+
+/// `state` and `action`.
+impl Tabular for Policy {
+    fn columns(&self) -> Columns {
+        Columns::new()
+            .texts("state", self.rows().map(|(state, _)| state))
+            .texts("action", self.rows().map(|(_, action)| action.to_string()))
+    }
+}
+
+impl serde::Serialize for Policy {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.rows[..].serialize(serializer)
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = self.rows().take(f.precision().unwrap_or(usize::MAX));
+        let width = shown.clone().map(|(state, _)| state.chars().count()).fold(5, usize::max);
+        write!(f, "{:width$}  action", "state")?;
+        shown.clone().try_for_each(|(state, action)| write!(f, "\n{state:width$}  {action}"))?;
+        match self.rows.len() - shown.len() {
+            0 => Ok(()),
+            hidden => write!(f, "\nand {hidden} more states"),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use super::{Action, Event, Strategy, View};
+
+/// Eyal and Sirer's selfish mining: withhold, match each honest block, and
+/// publish everything when the lead falls to one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sm1;
+
+impl Strategy for Sm1 {
+    #[inline]
+    fn act(&mut self, view: &View<'_>) -> Action {
+        Stubborn::default().act(view)
+    }
+
+    fn name(&self) -> String {
+        "sm1".into()
+    }
+}
+
+/// The stubborn family of Nayak, Kumar, Miller and Shi. The default is SM1,
+/// and the three traits combine freely.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Stubborn {
+    lead: bool,
+    equal_fork: bool,
+    trail: u32,
+}
+
+impl Stubborn {
+    /// L: when an honest block cuts its lead to one, it matches and does not override.
+    pub fn lead(self) -> Self {
+        Self { lead: true, ..self }
+    }
+
+    /// F: it withholds a block found during a tie.
+    pub fn equal_fork(self) -> Self {
+        Self { equal_fork: true, ..self }
+    }
+
+    /// T: it keeps mining until more than this many blocks behind. After
+    /// catching up it cannot match, and overrides as soon as it is ahead.
+    pub fn trail(self, blocks: u32) -> Self {
+        Self { trail: blocks, ..self }
+    }
+}
+
+impl Strategy for Stubborn {
+    #[inline]
+    fn act(&mut self, view: &View<'_>) -> Action {
+        let lead = view.lead();
+        match view.event {
+            Event::Found if lead == 1 && view.public > 0 => {
+                let tied = view.published == view.public;
+                if tied && self.equal_fork { Action::Wait } else { Action::PUBLISH_ALL }
+            }
+            Event::Heard | Event::Followed => match lead {
+                ..=-1 if view.own == 0 || -lead > self.trail.into() => Action::ADOPT,
+                ..=-1 => Action::Wait,
+                1 if !self.lead => Action::PUBLISH_ALL,
+                _ => Action::Publish { length: view.public },
+            },
+            _ => Action::Wait,
+        }
+    }
+
+    fn name(&self) -> String {
+        let lead = if self.lead { " L" } else { "" };
+        let fork = if self.equal_fork { " F" } else { "" };
+        let trail = if self.trail > 0 { format!(" T{}", self.trail) } else { String::new() };
+        format!("stubborn{lead}{fork}{trail}")
+    }
+}

@@ -1,0 +1,25 @@
+//! The simulators and the solver against closed forms, reference figures and each other.
+
+mod classic;
+mod nik;
+
+use selfish_mining::{Estimate, ForkChoice, Progress, Simulation, Strategy};
+
+fn simulation(blocks: u64, runs: usize) -> Simulation {
+    Simulation::builder().blocks(blocks).runs(runs).seed(1).build().unwrap()
+}
+
+/// Revenue over runs long enough for their ends not to matter.
+fn steady(alpha: f64, rule: &impl ForkChoice, strategy: &(impl Strategy + Clone)) -> Estimate {
+    let revenue =
+        simulation(100_000, 30).revenue(alpha, rule, strategy, &Progress::none()).unwrap();
+    assert_eq!(revenue.unfinished, 0);
+    revenue.attacker
+}
+
+/// `error` is the reference's own standard error.
+#[track_caller]
+fn assert_near(found: Estimate, expected: f64, error: f64) {
+    let allowed = 4.0 * found.std_error.hypot(error);
+    assert!((found.mean - expected).abs() <= allowed, "found {found:.5}, expected {expected:.5}");
+}

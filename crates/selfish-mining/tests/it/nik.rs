@@ -1,0 +1,177 @@
+use learning_automata::Feedback;
+use learning_automata::scheme::Pursuit;
+use selfish_mining::paper::{self, Experiment, Reading};
+use selfish_mining::rule::Nik;
+use selfish_mining::rule::nik::{AutomatonController, Basis, Controller, LengthTest, NikBuilder};
+use selfish_mining::rule::nik::{QLearning, Scoring, Signal, Step};
+use selfish_mining::strategy::{ModifiedSm1, Undercut};
+use selfish_mining::{Error, Progress, Tabular, Threshold, formula};
+
+use crate::{assert_near, simulation, steady};
+
+const ALPHAS: [f64; 5] = [0.25, 0.3, 0.35, 0.4, 0.45];
+const FIGURE_3: [&[f64]; 3] = [&[10.0, 40.0, 60.0], &[30.0, 50.0], &[20.0]];
+
+fn fixed(k: u32) -> NikBuilder {
+    Nik::builder().fixed_k(k)
+}
+
+#[test]
+fn the_three_forks_of_the_paper_resolve_as_it_says() {
+    let resolve = |builder: NikBuilder| builder.build().unwrap().resolve(&FIGURE_3);
+    let (by_length, by_weight) = (resolve(fixed(1)), resolve(fixed(2)));
+    assert_eq!((by_length.basis, by_length.winners), (Basis::Length, vec![0]));
+    assert_eq!((by_weight.basis, by_weight.winners), (Basis::Weight, vec![1]));
+    assert_eq!(by_weight.weights, [1.0, 2.0, 0.0]);
+    // The algorithms, to the letter, disagree with the example.
+    assert_eq!(resolve(fixed(1).length_test(LengthTest::MoreThanK)).winners, [1]);
+    assert_eq!(resolve(fixed(2).scoring(Scoring::Algorithm3)).weights, [3.0, 3.0, 0.0]);
+}
+
+#[test]
+fn no_fork_one_fork_and_tied_forks_resolve() {
+    let nik = Nik::published();
+    assert!(nik.resolve(&[]).winners.is_empty());
+    assert_eq!(nik.resolve(&[&[]]).winners, [0]);
+    assert_eq!(nik.resolve(&[&[2.0], &[1.0, 3.0]]).winners, [0, 1]);
+}
+
+#[test]
+fn beta_is_that_of_the_paper_and_its_two_equations_can_differ() {
+    let (length, weight): (&[_], &[_]) = (&[Basis::Length], &[Basis::Weight]);
+    for signal in [Signal::ShareOfVerdicts, Signal::ShareOfIntervals] {
+        assert_eq!(signal.beta(&[length, length, weight, length, weight]), 0.4);
+    }
+    let sparse: [&[_]; 4] = [&[], &[Basis::Weight; 3], length, &[]];
+    assert_eq!(Signal::ShareOfVerdicts.beta(&sparse), 0.75);
+    assert_eq!(Signal::ShareOfIntervals.beta(&sparse), 0.25);
+}
+
+/// Each cell is a revenue and its standard error, in units of 0.0001.
+fn assert_row(
+    reading: Reading,
+    rule: NikBuilder,
+    alphas: &[f64],
+    row: &[(u32, u32)],
+    threshold: f64,
+) {
+    let (rule, quiet) = (rule.build().unwrap(), Progress::none());
+    let (attacker, simulation) = (reading.attacker(&rule), simulation(10_000, 200));
+    for (&alpha, &(mean, error)) in alphas.iter().zip(row) {
+        let found = simulation.revenue(alpha, &rule, &attacker, &quiet).unwrap().attacker;
+        assert_near(found, f64::from(mean) / 1e4, f64::from(error) / 1e4);
+    }
+    let found = crate::simulation(10_000, 400).threshold(&rule, &attacker, &quiet).unwrap();
+    let allowed = if threshold > 0.47 { 0.005 } else { 0.002 };
+    assert!((found.estimate().mean - threshold).abs() <= allowed, "{found}, not {threshold}");
+}
+
+#[test]
+fn the_published_reading_matches_an_independent_implementation() {
+    let nik = Nik::builder;
+    #[rustfmt::skip]
+    let rows = [
+        (nik().rates(0.0, 0.0), [(1348, 2), (1943, 3), (2674, 4), (3635, 5), (5116, 8)], 0.424),
+        (nik().rates(0.01, 0.0), [(1260, 2), (1816, 3), (2523, 4), (3463, 5), (4941, 8)], 0.433),
+        (nik().rates(0.0, 0.01), [(1296, 2), (1874, 3), (2587, 4), (3541, 5), (5040, 8)], 0.429),
+        (nik().rates(0.01, 0.01), [(1227, 2), (1776, 3), (2475, 4), (3416, 5), (4913, 9)], 0.435),
+        (nik(), [(1041, 2), (1520, 3), (2138, 4), (3003, 5), (4444, 10)], 0.451),
+        (nik().k_range(2..=4), [(1011, 4), (1474, 6), (2048, 7), (2857, 9), (4124, 11)], 0.461),
+        (nik().k_range(1..=5), [(904, 3), (1279, 4), (1770, 6), (2498, 8), (3740, 12)], 0.470),
+        (nik().tau(9), [(1092, 3), (1579, 4), (2214, 5), (3096, 6), (4514, 10)], 0.449),
+        (nik().tau(15), [(1138, 3), (1653, 4), (2315, 5), (3203, 7), (4632, 11)], 0.445),
+        (nik().intervals(6), [(1017, 2), (1487, 3), (2095, 4), (2954, 5), (4373, 8)], 0.453),
+        (nik().intervals(18), [(1092, 3), (1576, 3), (2211, 4), (3099, 6), (4558, 10)], 0.448),
+    ];
+    for (rule, row, threshold) in rows {
+        assert_row(Reading::Published, rule, &ALPHAS, &row, threshold);
+    }
+}
+
+#[test]
+fn the_written_reading_matches_an_independent_implementation() {
+    let (reading, alphas) = (Reading::AsWritten, [0.25, 0.35, 0.45]);
+    let chance = reading.rule().rates(0.0, 0.0);
+    assert_row(reading, chance, &alphas, &[(1252, 2), (2380, 4), (4459, 11)], 0.451);
+    assert_row(reading, reading.rule(), &alphas, &[(1066, 2), (1804, 7), (3008, 27)], 0.485);
+}
+
+#[test]
+fn fixed_k_matches_its_exact_values() {
+    for (k, exact, threshold) in [
+        (1, [0.195122, 0.273126, 0.366509, 0.483721, 0.651773], 0.33333),
+        (2, [0.121019, 0.176952, 0.247857, 0.342246, 0.492543], 0.43426),
+        (3, [0.095585, 0.139447, 0.197347, 0.277421, 0.408559], 0.46239),
+    ] {
+        let (rule, attacker) = (fixed(k).build().unwrap(), ModifiedSm1::published());
+        for (alpha, exact) in ALPHAS.into_iter().zip(exact) {
+            assert_near(steady(alpha, &rule, &attacker), exact, 0.0);
+        }
+        let found = simulation(200_000, 20).threshold(&rule, &attacker, &Progress::none());
+        assert_near(found.unwrap().estimate(), threshold, 0.0);
+    }
+}
+
+#[test]
+fn table_two_is_within_a_hundredth_and_comes_with_the_undercutter() {
+    let simulation = simulation(10_000, 400);
+    let table = paper::table_two(Reading::Published, &simulation, &Progress::none()).unwrap();
+    assert_eq!(table.columns().rows(), Ok(6));
+    for row in &table.settings {
+        let gap = row.threshold.estimate().mean - row.published.unwrap();
+        assert!(gap.abs() <= 0.01, "{}: {}", row.label, row.threshold);
+        let undercut = row.undercut_threshold == Threshold::Below(0.01);
+        assert_eq!(undercut, row.label != "tie-breaking");
+    }
+}
+
+#[test]
+fn a_longer_interval_lowers_the_threshold_in_experiment_three() {
+    let simulation = simulation(10_000, 100);
+    let findings = Experiment::Tau.run(Reading::Published, &simulation, &Progress::none()).unwrap();
+    assert_eq!(findings.curves().rows(), Ok(3 * paper::ALPHAS.len()));
+    let threshold = |setting: usize| findings.settings[setting].threshold.estimate().mean;
+    assert!(threshold(0) > threshold(2));
+}
+
+#[test]
+fn the_undercutter_gains_under_every_controller() {
+    let pursuit = AutomatonController::new(Pursuit::discretised(10).unwrap());
+    let learner = QLearning::new(0.1, 0.9, 0.1).unwrap();
+    let nik = Nik::builder;
+    for rule in
+        [nik(), nik().as_written(), fixed(1), nik().controller(pursuit), nik().controller(learner)]
+    {
+        let rule = rule.build().unwrap();
+        for alpha in [0.1, 0.35] {
+            let found = steady(alpha, &rule, &Undercut::default());
+            assert_near(found, formula::undercut_revenue(alpha), 0.0);
+        }
+    }
+}
+
+#[test]
+fn q_learning_finds_the_k_that_is_rewarded() {
+    let (mut learner, mut k, mut on_target) = (QLearning::new(0.2, 0.8, 0.1).unwrap(), 1, 0);
+    for window in 0..3000 {
+        match learner.step(k, &(1..=5), Feedback::reward_if(k == 4)) {
+            Step::Grow => k += 1,
+            Step::Shrink => k -= 1,
+            Step::Stop => {}
+        }
+        on_target += u32::from(window >= 2000 && k == 4);
+    }
+    assert!(on_target > 850, "{on_target}");
+}
+
+#[test]
+fn bad_parameters_are_refused() {
+    let (least, most) = (3, 1);
+    assert_eq!(Nik::builder().k_range(least..=most).build().unwrap_err(), Error::EmptyRange(3, 1));
+    let nik = Nik::builder;
+    for bad in
+        [fixed(0), nik().initial_k(4), nik().tau(0), nik().rates(2.0, 0.0), nik().repaired(-1.0)]
+    {
+        assert!(bad.build().is_err());
+    }
+}
