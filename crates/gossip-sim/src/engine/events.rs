@@ -1,0 +1,399 @@
+//! Plays every message. It draws its own timers and applies the limit on a flush
+//! everywhere, so it is the oracle for the fast engines.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::iter::Peekable;
+
+use btc_research_run::{Generator, ensure_fits, stream};
+use foldhash::HashSet;
+
+use super::BATCH;
+use super::churn::Links;
+use super::launch::{Launch, conclude};
+use super::queue::{Entry, Queue};
+use crate::check::{self, Micros, NEVER};
+use crate::draw::exponential;
+use crate::load::Births;
+use crate::plan::{End, Held, NOBODY, Plan, Wait, random_delay};
+use crate::relay::Action;
+use crate::traffic::Meter;
+use crate::{Error, Keep, LinkChange, QueueLength, Segment, Simulation, Spread};
+
+/// What happens to one transaction; `node` and `end` are the announcer's.
+enum Step {
+    /// An entry's wait is over: it is announced, or joins the set to reconcile.
+    Ready {
+        node: u32,
+        end: End,
+        reconcile: bool,
+    },
+    /// A reconciliation finds that the peer may lack it.
+    Found {
+        node: u32,
+        end: End,
+    },
+    /// The announcement reaches the peer.
+    Announced {
+        node: u32,
+        end: End,
+    },
+    /// The peer's request delay is over.
+    Request {
+        node: u32,
+        end: End,
+    },
+    /// The transaction reaches `to`, and waits its turn there.
+    Received {
+        from: u32,
+        to: u32,
+    },
+    Held {
+        from: u32,
+        to: u32,
+    },
+}
+
+enum Event {
+    Step(u32, Step),
+    Flush { node: u32, timer: u64 },
+    Drop { link: usize },
+}
+
+/// A transaction under way.
+struct Flight {
+    spread: Spread,
+    arrivals: Vec<Micros>,
+    senders: Vec<u32>,
+    requested: Vec<bool>,
+    /// By end: whether its peer is known to have the transaction.
+    known: Vec<bool>,
+    /// By end, where links reconcile: the round whose set holds the transaction.
+    rounds: Vec<u64>,
+    /// Its events and queue entries.
+    pending: usize,
+}
+
+pub(crate) struct Events<'a> {
+    simulation: &'a Simulation<'a>,
+    plan: &'a Plan,
+    serial: &'a [u32],
+    births: Peekable<Births<'a>>,
+    links: Links,
+    agenda: BTreeMap<(Micros, u64), Event>,
+    scheduled: u64,
+    now: Micros,
+    flights: VecDeque<Flight>,
+    first_flight: u32,
+    /// The most flights that are known to fit in memory.
+    room: usize,
+    /// By end, and then by tap.
+    queues: Vec<Queue>,
+    running_timers: HashSet<u64>,
+    busy_until: Vec<Micros>,
+    actions: Vec<Action>,
+    meter: Meter,
+    segment: Segment,
+    rng: Generator,
+}
+
+impl<'a> Events<'a> {
+    pub(crate) fn new(
+        simulation: &'a Simulation<'a>,
+        serial: &'a [u32],
+        births: Peekable<Births<'a>>,
+    ) -> Self {
+        let plan = &simulation.plan;
+        let mut events = Self {
+            simulation,
+            plan,
+            serial,
+            births,
+            links: Links::new(simulation.network, plan),
+            agenda: BTreeMap::new(),
+            scheduled: 0,
+            now: 0,
+            flights: VecDeque::new(),
+            first_flight: 0,
+            room: 0,
+            queues: vec![Queue::default(); 2 * plan.links + plan.taps.len()],
+            running_timers: HashSet::default(),
+            busy_until: vec![0; plan.nodes()],
+            actions: Vec::new(),
+            meter: simulation.meter(),
+            segment: Segment::default(),
+            rng: stream(plan.key, 0),
+        };
+        (0..plan.links).for_each(|link| events.schedule_drop(link));
+        events
+    }
+
+    pub(crate) fn next_segment(&mut self) -> Result<Option<Segment>, Error> {
+        let settings = &self.simulation.settings;
+        self.segment.announcements.resize(settings.monitors.len(), Vec::new());
+        self.segment.queues.resize(
+            if settings.keeps(Keep::Queues) { self.plan.nodes() } else { 0 },
+            QueueLength::default(),
+        );
+        while self.segment.spreads.len() < BATCH && !self.is_over() {
+            let next_event = self.agenda.first_key_value().map_or(NEVER, |(key, _)| key.0);
+            match self.births.next_if(|(_, next)| check::micros(next.birth) < next_event) {
+                Some(transaction) => self.launch(transaction)?,
+                None => self.play()?,
+            }
+            while let Some(mut flight) = self.flights.pop_front_if(|flight| flight.pending == 0) {
+                conclude(
+                    self.simulation,
+                    &mut flight.spread,
+                    &mut flight.arrivals,
+                    &flight.senders,
+                );
+                self.segment.spreads.push(flight.spread);
+                self.first_flight += 1;
+            }
+        }
+        self.segment.settled = if self.is_over() { NEVER } else { self.now };
+        self.segment.traffic = std::mem::replace(&mut self.meter, self.simulation.meter()).nodes;
+        Ok(Some(std::mem::take(&mut self.segment)).filter(|segment| !segment.spreads.is_empty()))
+    }
+
+    fn is_over(&mut self) -> bool {
+        self.flights.is_empty() && self.births.peek().is_none()
+    }
+
+    fn flight(&mut self, transaction: u32) -> &mut Flight {
+        &mut self.flights[(transaction - self.first_flight) as usize]
+    }
+
+    fn schedule(&mut self, time: Micros, event: Event) {
+        if let Event::Step(transaction, _) = event {
+            self.flight(transaction).pending += 1;
+        }
+        self.scheduled += 1;
+        self.agenda.insert((time, self.scheduled), event);
+    }
+
+    fn after(&mut self, delay: Micros, transaction: u32, step: Step) {
+        self.schedule(self.now + delay, Event::Step(transaction, step));
+    }
+
+    fn launch(&mut self, transaction: (u32, crate::Transaction)) -> Result<(), Error> {
+        let (nodes, ends) = (self.plan.nodes(), 2 * self.plan.links);
+        if self.flights.len() == self.room {
+            let more = self.room.max(16);
+            self.room += more;
+            let bytes = more as f64 * (13 * nodes + 16 * self.queues.len()) as f64;
+            ensure_fits(bytes, || {
+                format!("relaying {} transactions at once on {nodes} nodes", self.room)
+            })?;
+        }
+        let ends_of = |node: u32| &self.links.ends[node as usize][..];
+        let Launch { spread, sources } =
+            Launch::new(self.plan, transaction, ends_of, &mut self.meter, &mut self.rng)?;
+        self.flights.push_back(Flight {
+            spread,
+            arrivals: vec![NEVER; nodes],
+            senders: vec![NOBODY; nodes],
+            requested: vec![false; nodes],
+            known: vec![false; ends],
+            rounds: Vec::new(),
+            pending: 0,
+        });
+        for Held { node, sender, time } in sources {
+            self.schedule(time, Event::Step(transaction.0, Step::Held { from: sender, to: node }));
+        }
+        Ok(())
+    }
+
+    fn play(&mut self) -> Result<(), Error> {
+        let ((time, _), event) =
+            self.agenda.pop_first().expect("a flight has an event, or waits for a timer");
+        self.now = time;
+        match event {
+            Event::Step(transaction, step) => {
+                self.flight(transaction).pending -= 1;
+                self.step(transaction, step)
+            }
+            Event::Flush { node, timer } => self.flush(node, timer),
+            Event::Drop { link } => self.drop_link(link),
+        }
+    }
+
+    fn step(&mut self, transaction: u32, step: Step) -> Result<(), Error> {
+        match step {
+            Step::Ready { node, end, reconcile } => self.send(transaction, node, end, reconcile),
+            Step::Found { node, end } => {
+                let (flight, id) = (self.flight(transaction), end.id as usize);
+                if !flight.known[id]
+                    && flight.rounds[id] != flight.rounds[id ^ 1]
+                    && self.links.is_open(node, &end)
+                {
+                    self.meter.find_difference(node, &end);
+                    self.send(transaction, node, end, false);
+                }
+            }
+            Step::Announced { node, end } => {
+                let is_open = self.links.is_open(node, &end);
+                let flight = self.flight(transaction);
+                flight.known[end.id as usize ^ 1] |= is_open;
+                if !flight.requested[end.to as usize] {
+                    self.after(end.request_delay.into(), transaction, Step::Request { node, end });
+                }
+            }
+            Step::Request { node, end } => {
+                if !std::mem::replace(
+                    &mut self.flight(transaction).requested[end.to as usize],
+                    true,
+                ) {
+                    self.meter.deliver(node, end.to, 1);
+                    self.after(
+                        2 * u64::from(end.latency),
+                        transaction,
+                        Step::Received { from: node, to: end.to },
+                    );
+                }
+            }
+            Step::Received { from, to } => {
+                let busy_until = &mut self.busy_until[to as usize];
+                *busy_until = self.now.max(*busy_until) + u64::from(self.serial[to as usize]);
+                let time = *busy_until + u64::from(self.plan.processing[to as usize]);
+                self.schedule(time, Event::Step(transaction, Step::Held { from, to }));
+            }
+            Step::Held { from, to } => {
+                self.hold(transaction, Held { node: to, sender: from, time: self.now })?
+            }
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, transaction: u32, held: Held) -> Result<(), Error> {
+        let (plan, node, at) = (self.plan, held.node, held.node as usize);
+        let flight = self.flight(transaction);
+        if flight.arrivals[at] != NEVER {
+            return Ok(());
+        }
+        (flight.arrivals[at], flight.senders[at], flight.requested[at]) =
+            (held.time, held.sender, true);
+        let made = flight.spread.transaction;
+        let mut relay =
+            plan.relay(held, &made, &self.links.ends[at], &mut self.actions, &mut self.rng);
+        if let Some(router) = plan.rule(node).router() {
+            router.route(&mut relay);
+        }
+        for place in 0..self.actions.len() {
+            let (end, action) = (self.links.ends[at][place], self.actions[place]);
+            let reconcile = end.reconciles && action == Action::Reconcile;
+            let delay = match (action, end.wait) {
+                (Action::Never, _) => continue,
+                (Action::After(seconds), _) => plan.chosen_delay(node, seconds)?,
+                (_, Wait::Delay { mean, least, most }) => {
+                    random_delay(mean, least, most, &mut self.rng)
+                }
+                (_, Wait::Timer { .. }) => {
+                    self.queue(&end).entries.push(Entry {
+                        transaction,
+                        fee_rate: made.fee_rate as f32,
+                        reconcile,
+                    });
+                    self.flight(transaction).pending += 1;
+                    self.start_timer(node, &end);
+                    continue;
+                }
+            };
+            self.after(delay, transaction, Step::Ready { node, end, reconcile });
+        }
+        Ok(())
+    }
+
+    fn queue(&mut self, end: &End) -> &mut Queue {
+        &mut self.queues[end.id as usize + if end.is_tap() { 2 * self.plan.links } else { 0 }]
+    }
+
+    /// A Poisson timer has no memory, so it need run only while something waits.
+    fn start_timer(&mut self, node: u32, end: &End) {
+        let timer = end.timer(node);
+        if let Wait::Timer { mean, .. } = end.wait
+            && self.running_timers.insert(timer)
+        {
+            let time = self.now + exponential(mean.into(), &mut self.rng);
+            self.schedule(time, Event::Flush { node, timer });
+        }
+    }
+
+    fn flush(&mut self, node: u32, timer: u64) -> Result<(), Error> {
+        self.running_timers.remove(&timer);
+        for place in 0..self.links.ends[node as usize].len() {
+            let end = self.links.ends[node as usize][place];
+            if end.timer(node) != timer || self.queue(&end).entries.is_empty() {
+                continue;
+            }
+            let mut queue = std::mem::take(self.queue(&end));
+            if let Some(length) =
+                self.segment.queues.get_mut(node as usize).filter(|_| !end.is_tap())
+            {
+                let entries = queue.entries.len() as u64;
+                length.merge(QueueLength { longest: entries, flushes: 1, entries });
+            }
+            // What the peer has announced meanwhile is dropped, and does not count toward the limit.
+            queue.entries.retain(|entry| {
+                let flight = self.flight(entry.transaction);
+                let is_known = !end.is_tap() && flight.known[end.id as usize];
+                flight.pending -= usize::from(is_known);
+                !is_known
+            });
+            for entry in queue.flush(self.plan, node, self.now)? {
+                self.flight(entry.transaction).pending -= 1;
+                self.send(entry.transaction, node, end, entry.reconcile);
+            }
+            if !queue.entries.is_empty() {
+                self.start_timer(node, &end);
+            }
+            *self.queue(&end) = queue;
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, transaction: u32, node: u32, end: End, reconcile: bool) {
+        let id = end.id as usize;
+        if end.is_tap() {
+            let tap = &self.plan.taps[id];
+            self.segment.announcements[tap.monitor].extend(tap.hear(transaction, self.now));
+        } else if self.flight(transaction).known[id] || !self.links.is_open(node, &end) {
+        } else if reconcile {
+            let (round, time) = self.plan.reconciliation(&end, self.now);
+            let flight = self.flight(transaction);
+            flight.rounds.resize(flight.known.len(), 0);
+            flight.rounds[id] = round;
+            self.schedule(time, Event::Step(transaction, Step::Found { node, end }));
+        } else {
+            self.meter.announce(node, end.to, 1);
+            self.after(end.latency.into(), transaction, Step::Announced { node, end });
+        }
+    }
+
+    fn schedule_drop(&mut self, link: usize) {
+        if let Some(mean) = self.simulation.settings.link_lifetime {
+            let time = self.now + exponential(mean * 1e6, &mut self.rng);
+            self.schedule(time, Event::Drop { link });
+        }
+    }
+
+    fn drop_link(&mut self, link: usize) -> Result<(), Error> {
+        self.schedule_drop(link);
+        let Some((old, new)) = self.links.replace(link, self.plan, &mut self.rng)? else {
+            return Ok(());
+        };
+        self.segment.link_changes.push(LinkChange { time: check::seconds(self.now), old, new });
+        for id in [2 * link, 2 * link + 1] {
+            for entry in std::mem::take(&mut self.queues[id]).entries {
+                self.flight(entry.transaction).pending -= 1;
+            }
+            for flight in &mut self.flights {
+                flight.known[id] = false;
+                if let Some(round) = flight.rounds.get_mut(id) {
+                    *round = 0;
+                }
+            }
+        }
+        Ok(())
+    }
+}

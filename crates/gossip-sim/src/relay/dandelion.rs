@@ -1,0 +1,73 @@
+use rand::RngExt;
+use rand_distr::{Distribution, Exp1};
+
+use super::core::like_core;
+use super::{Core, Relay, RelayRule, Stem, StemRouter};
+use crate::{Error, check};
+
+parameters! {
+    /// Dandelion++ (BIP 156): a new transaction first travels quietly along a
+    /// stem of outbound links, and is announced from where the stem ends.
+    ///
+    /// In each epoch a node picks its destinations, and ties each sender, itself
+    /// included, to one of them. A stem also ends when it meets itself, or a node with another rule.
+    Dandelion, DandelionBuilder {
+        /// The relay after the stem.
+        core: Core = Core::v31(),
+        /// The chance that a node ends the stem of a transaction that is not its own.
+        fluff_probability: f64 = 0.1,
+        /// The outbound peers that a node uses for stems.
+        destinations: usize = 2,
+        /// How long a node keeps its routes.
+        epoch: f64 = 600.0,
+        /// The least time before a node on the stem announces a transaction that has not come back.
+        least_embargo: f64 = 10.0,
+        /// The mean of the exponential time added to that.
+        mean_extra_embargo: f64 = 20.0,
+    }
+}
+
+impl DandelionBuilder {
+    fn check(&self) -> Result<(), Error> {
+        check::share("fluff_probability", self.fluff_probability)?;
+        check::within("destinations", self.destinations, 1..=1_000)?;
+        check::period("epoch", self.epoch)?;
+        check::within("least_embargo", self.least_embargo, 0.0..=600.0)?;
+        check::within("mean_extra_embargo", self.mean_extra_embargo, 0.0..=60.0).map(drop)
+    }
+}
+
+impl RelayRule for Dandelion {
+    fn name(&self) -> String {
+        "dandelion".into()
+    }
+
+    like_core!();
+
+    fn stem_router(&self) -> Option<&dyn StemRouter> {
+        Some(self)
+    }
+}
+
+impl StemRouter for Dandelion {
+    fn next_hop(&self, relay: &mut Relay<'_>) -> Option<Stem> {
+        if relay.sender().is_some() && relay.rng().random_bool(self.0.fluff_probability) {
+            return None;
+        }
+        let epoch = (relay.now() / self.0.epoch + relay.lasting_draw(&[])) as u64;
+        let outbound = relay
+            .peers()
+            .enumerate()
+            .filter_map(|(place, peer)| Some((place, peer.node.filter(|_| peer.outbound)?)));
+        let mut ranked: Vec<_> = outbound
+            .map(|(place, node)| (relay.lasting_draw(&[0, epoch, node as u64]), place))
+            .collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.truncate(self.0.destinations);
+        let sender = relay.sender().unwrap_or(relay.node()) as u64;
+        let &(_, peer) =
+            ranked.get((relay.lasting_draw(&[1, epoch, sender]) * ranked.len() as f64) as usize)?;
+        let extra: f64 = Exp1.sample(relay.rng());
+        Some(Stem { peer, embargo: self.0.least_embargo + extra * self.0.mean_extra_embargo })
+    }
+}

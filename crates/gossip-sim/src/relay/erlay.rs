@@ -1,0 +1,70 @@
+use rand::RngExt;
+
+use super::core::like_core;
+use super::{Action, Core, Relay, RelayRule, Router};
+use crate::{Error, check};
+
+parameters! {
+    /// Erlay (BIP 330): a transaction is announced to a few peers, and reaches the
+    /// rest when the two ends of a link reconcile their sets.
+    ///
+    /// The BIP leaves the numbers open; the defaults are Hyperion's. A sketch is
+    /// taken to be exactly as large as the difference. Peers that do not
+    /// reconcile, monitors among them, get every announcement.
+    Erlay, ErlayBuilder {
+        /// The timers, delays and cap.
+        core: Core = Core::v31(),
+        /// The time between reconciliations of a link; a node takes its outbound peers in turn.
+        interval: f64 = 8.0,
+        /// The outbound peers that get an announcement.
+        outbound_fanout: usize = 1,
+        /// The share of inbound peers that get one, rounded to a whole peer.
+        inbound_fanout: f64 = 0.1,
+    }
+}
+
+impl ErlayBuilder {
+    fn check(&self) -> Result<(), Error> {
+        check::period("interval", self.interval)?;
+        check::share("inbound_fanout", self.inbound_fanout).map(drop)
+    }
+}
+
+impl RelayRule for Erlay {
+    fn name(&self) -> String {
+        "erlay".into()
+    }
+
+    like_core!();
+
+    fn reconciliation_interval(&self) -> Option<f64> {
+        Some(self.0.interval)
+    }
+
+    fn router(&self) -> Option<&dyn Router> {
+        Some(self)
+    }
+}
+
+impl Router for Erlay {
+    fn route(&self, relay: &mut Relay<'_>) {
+        relay.actions().fill(Action::Reconcile);
+        let peers = relay.peers();
+        for outbound in [true, false] {
+            let is_candidate = |peer: super::Peer| peer.reconciles && peer.outbound == outbound;
+            let candidates = peers.clone().filter(|&peer| is_candidate(peer)).count();
+            let inbound_fanout = (candidates as f64 * self.0.inbound_fanout + 0.5) as usize;
+            let mut wanted =
+                candidates.min(if outbound { self.0.outbound_fanout } else { inbound_fanout });
+            while wanted > 0 {
+                let place = relay.rng().random_range(0..peers.len());
+                if relay.peer(place).is_some_and(is_candidate)
+                    && relay.actions()[place] == Action::Reconcile
+                {
+                    relay.actions()[place] = Action::Usual;
+                    wanted -= 1;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+use gossip_sim::relay::{Core, Dandelion, Diffusion, Erlay, FlushLimit, InboundTimers, Trickle};
+use gossip_sim::{
+    Engine, Keep, Load, Monitor, Network, Origins, Outcome, Processing, Simulation,
+    SimulationBuilder,
+};
+
+use crate::{mean_of, path};
+
+const TRANSACTIONS: usize = 60_000;
+const ENGINES: [Engine; 3] = [Engine::Events, Engine::ShortestPath, Engine::BitSets];
+
+fn from(network: &Network, origin: usize) -> SimulationBuilder<'_> {
+    Simulation::builder(network)
+        .load(Load::steady(TRANSACTIONS, 1.0).origins(Origins::Given(vec![origin])))
+}
+
+fn run(builder: SimulationBuilder<'_>) -> Outcome {
+    builder.build().unwrap().run().unwrap()
+}
+
+fn assert_reaches_all_in(builder: SimulationBuilder<'_>, seconds: f64) {
+    let outcome = run(builder);
+    let found = outcome.seconds_to(1.0).unwrap();
+    assert!(
+        found.agrees_with(seconds, 4.0) && found.std_error < 0.02 * seconds,
+        "{:?}: {found}",
+        outcome.engine
+    );
+}
+
+#[test]
+fn a_hop_takes_its_timer_its_request_delay_three_latencies_and_processing() {
+    let network = path(2, 0.2);
+    for engine in ENGINES {
+        assert_reaches_all_in(from(&network, 0).engine(engine), 2.0 + 2.0 + 0.6 + 0.07);
+        assert_reaches_all_in(from(&network, 1).engine(engine), 5.0 + 0.6 + 0.07);
+    }
+}
+
+#[test]
+fn inbound_peers_get_one_timer_one_for_each_network_or_one_each() {
+    let star = petgraph::graph::DiGraph::<(), ()>::from_edges([(1, 0), (2, 0), (3, 0)]);
+    let star = Network::from_graph(&star).unwrap().with_transports(vec![0, 0, 0, 1]).unwrap();
+    // The last of n exponential timers fires after the mean times the nth harmonic number.
+    for (timers, harmonic) in [
+        (InboundTimers::Shared, 1.0),
+        (InboundTimers::PerNetwork, 1.5),
+        (InboundTimers::PerPeer, 11.0 / 6.0),
+    ] {
+        let rule = Core::builder().inbound_timers(timers).build().unwrap();
+        for engine in ENGINES {
+            assert_reaches_all_in(
+                from(&star, 0).rule(rule.clone()).engine(engine),
+                5.0 * harmonic + 0.1,
+            );
+        }
+    }
+}
+
+#[test]
+fn each_node_follows_its_own_rule() {
+    let network = path(3, 0.0);
+    // Node 1 requests at once and relays in 2 s; node 2 waits 2 s for its inbound peer.
+    assert_reaches_all_in(
+        from(&network, 0).rule_for([1], Diffusion::default()),
+        2.0 + 2.0 + 2.0 + 0.07,
+    );
+}
+
+#[test]
+fn trickle_serves_one_peer_a_tick_and_a_quarter_at_once() {
+    // Half a tick from the origin; then, unless sent at once, half a tick and on average one more.
+    assert_reaches_all_in(
+        from(&path(3, 0.0), 0).rule(Trickle::default()),
+        0.05 + 0.75 * 0.1 + 0.75 * trickle_phase(),
+    );
+
+    /// The wait from node 0's tick to node 1's is fixed for a run, so it is measured with no queueing.
+    fn trickle_phase() -> f64 {
+        let (network, never_at_once) =
+            (path(3, 0.0), Trickle::builder().immediate_share(0.0).build().unwrap());
+        let outcome = run(from(&network, 0).rule(never_at_once).keep(Keep::Arrivals));
+        let hops = outcome
+            .spreads
+            .iter()
+            .map(|it| it.arrivals().map(|at| f64::from(at[2] - at[1])).unwrap());
+        hops.min_by(f64::total_cmp).filter(|&least| least < 0.1).unwrap()
+    }
+}
+
+#[test]
+fn a_reconciled_hop_waits_half_an_interval_more() {
+    let network = path(2, 0.0);
+    let rule = Erlay::builder().outbound_fanout(0).build().unwrap();
+    assert_reaches_all_in(from(&network, 0).rule(rule.clone()), 2.0 + 4.0 + 2.0 + 0.07);
+    // A peer that does not reconcile is flooded.
+    assert_reaches_all_in(from(&network, 0).rule_for([0], rule), 2.0 + 2.0 + 0.07);
+}
+
+#[test]
+fn a_dandelion_stem_has_a_geometric_length_and_hides_the_origin() {
+    let network = Network::core_like(3_000, 0).build().unwrap();
+    let rule = Dandelion::builder().fluff_probability(0.25).build().unwrap();
+    let outcome = run(Simulation::builder(&network).rule(rule).monitor(Monitor::everywhere()));
+    assert!(
+        mean_of(outcome.spreads.iter().map(|it| it.stem.len() as f64 - 1.0)).agrees_with(4.0, 4.0)
+    );
+    let heard = outcome.observations().unwrap();
+    let origin = |row: usize| {
+        outcome.spreads[heard.transactions()[row].parse::<usize>().unwrap()].transaction.origin
+    };
+    assert!((0..1_000).filter(|&row| heard.first_announcer(row) == Some(origin(row))).count() < 20);
+}
+
+#[test]
+fn the_first_of_k_diffusion_links_comes_k_times_sooner() {
+    let network = path(2, 0.0);
+    let outcome =
+        run(from(&network, 0).rule(Diffusion::default()).monitor(Monitor::at([0]).links(4)));
+    let heard = outcome.observations().unwrap();
+    let birth = |row: usize| {
+        outcome.spreads[heard.transactions()[row].parse::<usize>().unwrap()].transaction.birth
+    };
+    assert!(
+        mean_of((0..TRANSACTIONS).map(|row| heard.heard(row, 0).unwrap() - birth(row)))
+            .agrees_with(0.5, 4.0)
+    );
+}
+
+#[test]
+fn serial_processing_is_a_queue() {
+    let (network, instant) = (path(2, 0.0), Diffusion::builder().mean(0.0).build().unwrap());
+    let busy =
+        from(&network, 0).rule(instant).processing(|_| Processing { fixed: 0.0, serial: 0.5 });
+    // M/D/1 at half load: the service time, and half of it again in the queue.
+    assert_reaches_all_in(busy, 0.75);
+}
+
+#[test]
+fn a_full_flush_sends_the_best_fee_rates_and_the_rest_wait() {
+    let burst =
+        (0..200).map(|fee| gossip_sim::Transaction { birth: 0.0, origin: 0, fee_rate: fee.into() });
+    let network = path(2, 0.0);
+    let builder =
+        Simulation::builder(&network).load(Load::given(burst.collect())).monitor(Monitor::at([0]));
+    let outcome = run(builder.keep(Keep::Queues));
+    let heard = outcome.observations().unwrap();
+    let batches: Vec<_> = heard.first_sightings().chunk_by(|a, b| a == b).map(<[_]>::len).collect();
+    assert_eq!(batches, [70, 70, 60]);
+    assert_eq!([0, 70, 140].map(|row| heard.transactions()[row].as_str()), ["130", "60", "0"]);
+    assert_eq!(outcome.queues().unwrap()[0].longest, 200);
+}
+
+#[test]
+fn a_rate_limit_drains_a_backlog_at_its_rate() {
+    let rule = Core::builder()
+        .flush_limit(FlushLimit::Rate { per_second: 10.0, burst: 400.0 })
+        .build()
+        .unwrap();
+    let network = path(2, 0.0);
+    let outcome = run(from(&network, 0)
+        .load(Load::steady(4_400, 1e5).origins(Origins::Given(vec![0])))
+        .rule(rule));
+    let last = outcome.spreads.iter().map(|it| it.percentiles[2].unwrap()).fold(0.0, f64::max);
+    assert!((400.0..425.0).contains(&last), "{last}");
+}
+
+#[test]
+fn bursts_and_weights_shape_the_load() {
+    let network = path(2, 0.0);
+    let load = Load::steady(20_000, 1.0)
+        .bursts(9.0, 10.0, 100.0)
+        .origins(Origins::Weighted(vec![1.0, 3.0]));
+    let outcome = run(from(&network, 0).load(load).rule(Diffusion::default()));
+    let share = |test: fn(&gossip_sim::Transaction) -> bool| {
+        mean_of(outcome.spreads.iter().map(|it| test(&it.transaction).into()))
+    };
+    assert!(share(|it| it.birth % 100.0 < 10.0).agrees_with(0.5, 4.0));
+    assert!(share(|it| it.origin == 1).agrees_with(0.75, 4.0));
+    let Origins::Weighted(weights) = Origins::concentrated(500) else { panic!("it is weighted") };
+    assert!((weights[..50].iter().sum::<f64>() / weights.iter().sum::<f64>() - 0.5).abs() < 1e-9);
+}
