@@ -49,7 +49,7 @@ pub use engine::Engine;
 pub use error::Error;
 pub use load::{Load, Origins, Transaction};
 pub use monitor::{Announcement, Monitor};
-pub use network::{CoreLike, Latency, Link, Network};
+pub use network::{CoreLike, EDGE_FILE, Latency, Link, Network};
 pub use observations::{Observations, ObservationsBuilder, Skipped};
 pub use outcome::{LinkChange, Outcome, Segment};
 pub use simulation::{Keep, Processing, Simulation, SimulationBuilder};

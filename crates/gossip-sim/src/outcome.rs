@@ -75,6 +75,11 @@ impl Outcome {
         Ok(Estimate { mean: mean(&times), ..by_runs })
     }
 
+    /// The spread of a transaction, by its name among the [`Observations`].
+    pub fn spread_of(&self, name: &str) -> Option<&Spread> {
+        self.spreads.get(name.parse::<usize>().ok()?)
+    }
+
     /// How many times, over all transactions, a node was never reached.
     pub fn unreached(&self) -> usize {
         self.spreads.iter().map(|spread| self.nodes - spread.reached).sum()

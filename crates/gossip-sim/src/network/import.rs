@@ -7,7 +7,8 @@ use petgraph::visit::{EdgeRef, IntoEdgeReferences, IntoNodeReferences, NodeIndex
 use super::{Latency, Link, MAX_NODES, Network};
 use crate::{Error, check};
 
-const EDGES: Schema = Schema {
+/// The columns of an edge file: `from`, `to` and an optional `latency`.
+pub const EDGE_FILE: Schema = Schema {
     fields: &[
         Field::text(
             "from",
@@ -96,7 +97,7 @@ impl Network {
     /// # Errors
     /// With the file and line, if it is no such table, has no link or has a loop.
     pub fn read(file: impl Into<TableFile>) -> Result<Self, Error> {
-        let mut reader = Reader::open(file, &EDGES)?;
+        let mut reader = Reader::open(file, &EDGE_FILE)?;
         let has_latency = reader.has(2);
         let (mut names, mut links, mut latencies) =
             (Names::default(), Links::default(), Vec::new());

@@ -9,6 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rand::RngExt;
 
 pub use generate::CoreLike;
+pub use import::EDGE_FILE;
 pub use latency::Latency;
 
 use crate::{Error, check};

@@ -106,9 +106,8 @@ fn a_dandelion_stem_has_a_geometric_length_and_hides_the_origin() {
         mean_of(outcome.spreads.iter().map(|it| it.stem.len() as f64 - 1.0)).agrees_with(4.0, 4.0)
     );
     let heard = outcome.observations().unwrap();
-    let origin = |row: usize| {
-        outcome.spreads[heard.transactions()[row].parse::<usize>().unwrap()].transaction.origin
-    };
+    let origin =
+        |row: usize| outcome.spread_of(&heard.transactions()[row]).unwrap().transaction.origin;
     assert!((0..1_000).filter(|&row| heard.first_announcer(row) == Some(origin(row))).count() < 20);
 }
 
@@ -118,9 +117,8 @@ fn the_first_of_k_diffusion_links_comes_k_times_sooner() {
     let outcome =
         run(from(&network, 0).rule(Diffusion::default()).monitor(Monitor::at([0]).links(4)));
     let heard = outcome.observations().unwrap();
-    let birth = |row: usize| {
-        outcome.spreads[heard.transactions()[row].parse::<usize>().unwrap()].transaction.birth
-    };
+    let birth =
+        |row: usize| outcome.spread_of(&heard.transactions()[row]).unwrap().transaction.birth;
     assert!(
         mean_of((0..TRANSACTIONS).map(|row| heard.heard(row, 0).unwrap() - birth(row)))
             .agrees_with(0.5, 4.0)

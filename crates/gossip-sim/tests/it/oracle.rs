@@ -17,8 +17,9 @@ fn base(network: &Network) -> SimulationBuilder<'_> {
         .seed(5)
 }
 
-/// Times to 50%, 90% and all; the monitor's mean delay; the share of hops made on an outbound link.
-fn summary(network: &Network, builder: SimulationBuilder<'_>) -> [Estimate; 5] {
+/// Times to 50%, 90% and all; the monitor's mean delay; the share of hops made on an
+/// outbound link, and their time.
+fn summary(network: &Network, builder: SimulationBuilder<'_>) -> [Estimate; 6] {
     let outcome = builder.keep(Keep::Trees).build().unwrap().run().unwrap();
     let [half, most, all] = [0.5, 0.9, 1.0].map(|share| outcome.seconds_to(share).unwrap());
     let delays = outcome
@@ -32,12 +33,19 @@ fn summary(network: &Network, builder: SimulationBuilder<'_>) -> [Estimate; 5] {
         network.links().iter().map(|it| (it.from as usize, it.to as usize)).collect();
     let hops =
         outcome.spreads.iter().flat_map(|spread| spread.tree().unwrap().into_nodes_edges().1);
-    let outbound =
-        hops.map(|hop| opened.contains(&(hop.source().index(), hop.target().index())).into());
-    [half, most, all, mean_of(delays), mean_of(outbound)]
+    let hops: Vec<_> = hops
+        .map(|hop| {
+            opened.contains(&(hop.source().index(), hop.target().index())).then_some(hop.weight)
+        })
+        .collect();
+    let (outbound, times) = (
+        hops.iter().map(|hop| hop.is_some().into()),
+        hops.iter().flatten().map(|&time| time.into()),
+    );
+    [half, most, all, mean_of(delays), mean_of(outbound), mean_of(times)]
 }
 
-fn all_agree(a: [Estimate; 5], b: [Estimate; 5]) -> bool {
+fn all_agree(a: [Estimate; 6], b: [Estimate; 6]) -> bool {
     std::iter::zip(a, b).all(|(a, b)| agree(a, b))
 }
 
@@ -133,7 +141,7 @@ fn a_monitor_sees_no_seam_between_batches() {
         let heard = outcome.observations().unwrap();
         for node in 0..30 {
             let entry = |row: usize| {
-                let spread = &outcome.spreads[heard.transactions()[row].parse::<usize>().unwrap()];
+                let spread = outcome.spread_of(&heard.transactions()[row]).unwrap();
                 (
                     heard.heard(row, node).unwrap(),
                     spread.transaction.birth + f64::from(spread.arrivals().unwrap()[node]),

@@ -14,7 +14,7 @@ fn defaults_match_a_recording_of_real_nodes() {
 
     let (mut delays, mut from_origin) = (Vec::new(), 0);
     for (row, name) in heard.transactions().iter().enumerate() {
-        let made = outcome.spreads[name.parse::<usize>().unwrap()].transaction;
+        let made = outcome.spread_of(name).unwrap().transaction;
         delays.extend((0..100).map(|peer| heard.heard(row, peer).unwrap() - made.birth));
         from_origin += usize::from(
             heard.peers()[heard.first_announcer(row).unwrap()] == network.names()[made.origin],
