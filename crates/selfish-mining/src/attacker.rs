@@ -12,6 +12,7 @@ pub(crate) struct Attacker {
     miner: usize,
     /// The highest block that its branch shares with the public one.
     pub base: BlockId,
+    base_height: u64,
     /// Its branch above `base`, lowest first.
     branch: VecDeque<BlockId>,
     published: usize,
@@ -29,7 +30,7 @@ pub(crate) struct Stage<'a, R, L> {
 impl Attacker {
     pub fn new(miner: usize) -> Self {
         let (branch, published, last_turn) = Default::default();
-        Self { miner, base: Tree::GENESIS, branch, published, last_turn }
+        Self { miner, base: Tree::GENESIS, base_height: 0, branch, published, last_turn }
     }
 
     #[inline]
@@ -39,7 +40,7 @@ impl Attacker {
 
     #[inline]
     pub fn is_ahead(&self, tree: &Tree, public: BlockId) -> bool {
-        tree[self.base].height + self.branch.len() as u64 > tree[public].height
+        self.base_height + self.branch.len() as u64 > tree[public].height
     }
 
     #[inline]
@@ -52,15 +53,15 @@ impl Attacker {
     pub fn rebase(&mut self, tree: &Tree, public: BlockId) -> bool {
         let shown = self.published.checked_sub(1).map_or(self.base, |last| self.branch[last]);
         let base = tree.common_ancestor(shown, public);
-        let rose = tree[base].height > tree[self.base].height;
+        let rose = tree[base].height > self.base_height;
         if rose {
-            self.concede((tree[base].height - tree[self.base].height) as usize);
+            self.concede((tree[base].height - self.base_height) as usize);
         } else {
             for block in tree.branch(self.base, base) {
                 self.branch.push_front(block.id);
                 self.published += 1;
             }
-            self.base = base;
+            (self.base, self.base_height) = (base, tree[base].height);
         }
         rose
     }
@@ -69,6 +70,7 @@ impl Attacker {
     #[inline]
     fn concede(&mut self, count: usize) {
         self.base = self.branch[count - 1];
+        self.base_height += count as u64;
         if count == self.branch.len() {
             self.branch.clear();
         } else {
@@ -81,6 +83,7 @@ impl Attacker {
     pub fn adopt(&mut self, tree: &Tree, public: BlockId, behind: u32) {
         self.base =
             if behind == 0 { public } else { tree.below(public, MARGIN.min(behind.into())) };
+        self.base_height = tree[self.base].height;
         self.branch.clear();
         self.published = 0;
     }
@@ -113,7 +116,8 @@ impl Attacker {
         self.published = length;
         let (tip, before) = (self.branch[length - 1], stage.node.tip);
         broadcast(tip, count);
-        let event = stage.node.receive(stage.tree, tip, count, stage.now, stage.luck);
+        let event =
+            stage.node.receive(stage.tree, (tip, count), Some(self.base), stage.now, stage.luck);
         if event == Event::Accepted {
             self.concede(length);
         } else if stage.node.tip != before {
@@ -132,7 +136,7 @@ impl Attacker {
         View {
             event,
             own: self.branch.len() as u32,
-            public: (tree[node.tip].height - tree[self.base].height) as u32,
+            public: (tree[node.tip].height - self.base_height) as u32,
             published: self.published as u32,
             fail_safe: node.rule.fail_safe(),
             tree,

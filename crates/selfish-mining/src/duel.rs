@@ -3,6 +3,7 @@
 use btc_research_run::Generator;
 use rand::RngExt;
 
+use crate::arrivals::TwoParty;
 use crate::attacker::{Attacker, Stage};
 use crate::node::{Dice, Luck, Node};
 use crate::rule::Discovery;
@@ -24,7 +25,7 @@ pub(crate) struct Board<R> {
 
 impl<R: ForkChoice> Board<R> {
     pub fn new(rule: &R, seed: u64, block_interval: f64) -> Self {
-        let node = Node::new(rule, seed, block_interval, Vec::new());
+        let node = Node::new(rule, seed, block_interval, None);
         Self { tree: Tree::new(2), node, attacker: Attacker::new(ATTACKER), now: Time::default() }
     }
 
@@ -65,7 +66,7 @@ pub(crate) struct Duel<R, S> {
     pub board: Board<R>,
     strategy: S,
     dice: Dice,
-    alpha: f64,
+    pub arrivals: TwoParty,
     longest_race: usize,
 }
 
@@ -80,21 +81,16 @@ impl<R: ForkChoice, S: Strategy + Clone> Duel<R, S> {
         let mut strategy = strategy.clone();
         strategy.start(rng.random());
         let board = Board::new(rule, rng.random(), plan.block_interval);
-        Self { board, strategy, dice: Dice::new(rng), alpha, longest_race: plan.longest_race }
-    }
-
-    /// When the next block will be found, at this mean interval.
-    #[inline]
-    pub fn next_block(&mut self, mean_seconds: f64) -> Time {
-        self.board.now.next_block(mean_seconds, &mut self.dice.rng)
+        let arrivals = TwoParty::with_share(alpha, plan.block_interval, rng);
+        Self { board, strategy, dice: Dice::new(rng), arrivals, longest_race: plan.longest_race }
     }
 
     /// Plays the block found at `now`; false if the race has grown too long to go on.
     #[inline(always)]
-    pub fn play(&mut self, now: Time) -> bool {
+    pub fn play(&mut self, now: Time, by_attacker: bool) -> bool {
         let Self { board, strategy, dice, .. } = self;
         board.attacker.lose_patience(strategy, &board.tree, board.node.tip, now);
-        let timestamp = dice.draw(self.alpha).then(|| strategy.timestamp(now));
+        let timestamp = by_attacker.then(|| strategy.timestamp(now));
         let event = board.mine(now, timestamp, dice);
         let (attacker, mut stage) = board.stage(dice);
         attacker.take_turn(strategy, event, &mut stage, |_, _| ());

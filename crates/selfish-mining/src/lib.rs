@@ -15,13 +15,24 @@
 //! | To | Use |
 //! |---|---|
 //! | play a [`strategy`] against a [`rule`] | [`Simulation::revenue`], [`Simulation::threshold`] |
+//! | attack a rule of your own | [`ForkChoice`], then [`Search`] |
+//! | solve a rule exactly | [`Solver`], with a [`solve::model`] |
+//! | run many miners, with delays | [`Network`] |
+//! | find when an attack pays | [`Simulation::earnings`] |
+//! | reverse confirmations | [`Simulation::double_spend`] |
 //! | rebuild the Nik paper | [`paper`] |
+//! | compare the rules' true thresholds | [`survey`] |
+//! | pick rules and strategies by name | [`catalog`] |
 
+mod arrivals;
 mod attacker;
 pub mod catalog;
+mod difficulty;
+mod double_spend;
 mod duel;
 mod error;
 pub mod formula;
+pub mod network;
 mod node;
 pub mod paper;
 mod plan;
@@ -30,13 +41,16 @@ mod search;
 mod simulation;
 pub mod solve;
 pub mod strategy;
+pub mod survey;
 mod table;
 mod threshold;
 mod time;
 mod tree;
 
 pub use btc_research_run::{Estimate, Progress, Tabular};
+pub use difficulty::{BITCOIN_WINDOW, Earnings, EarningsPoint};
 pub use error::Error;
+pub use network::Network;
 pub use plan::SimulationBuilder;
 pub use rule::{Fork, ForkChoice, Verdict};
 pub use search::{Attacks, Bound, Search, SearchBuilder};

@@ -1,5 +1,7 @@
 //! A miner's view of the public chain, kept by its fork-choice rule.
 
+use std::sync::Arc;
+
 use btc_research_run::Generator;
 use rand::{RngExt, SeedableRng};
 
@@ -18,13 +20,18 @@ pub(crate) trait Luck {
 /// The luck of a simulated run.
 #[derive(Clone, Debug)]
 pub(crate) struct Dice {
-    pub rng: Generator,
+    rng: Generator,
     coins: u64,
 }
 
 impl Dice {
     pub fn new(rng: &mut Generator) -> Self {
-        Self { coins: rng.random(), rng: rng.clone() }
+        Self { coins: rng.random(), rng: rng.fork() }
+    }
+
+    /// For a new tree, whose blocks take the same numbers again.
+    pub fn change_coins(&mut self) {
+        self.coins = self.rng.random();
     }
 }
 
@@ -40,6 +47,20 @@ impl Luck for Dice {
     }
 }
 
+/// How long each miner's blocks take to reach one of them.
+#[derive(Clone, Debug)]
+pub(crate) struct Delays {
+    pub me: usize,
+    pub from: Arc<[Time]>,
+}
+
+impl Delays {
+    #[inline]
+    pub fn of(&self, miner: usize) -> Time {
+        self.from.get(miner).copied().filter(|_| miner != self.me).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Node<R> {
     pub rule: R,
@@ -47,12 +68,11 @@ pub(crate) struct Node<R> {
     /// A rival tip, and the share of this node's hash power that is on it.
     pub split: Option<(BlockId, f64)>,
     pub deferred: Vec<BlockId>,
-    /// From each miner to this one; empty when there is no delay.
-    delays: Vec<Time>,
+    delays: Option<Delays>,
 }
 
 impl<R: ForkChoice> Node<R> {
-    pub fn new(rule: &R, seed: u64, block_interval: f64, delays: Vec<Time>) -> Self {
+    pub fn new(rule: &R, seed: u64, block_interval: f64, delays: Option<Delays>) -> Self {
         let mut rule = rule.clone();
         rule.start(seed, block_interval);
         Self { rule, tip: Tree::GENESIS, split: None, deferred: Vec::new(), delays }
@@ -86,37 +106,45 @@ impl<R: ForkChoice> Node<R> {
 
     #[inline]
     fn observe(&mut self, tree: &Tree, challenger: BlockId, count: usize, now: Time) {
-        let view = Fork { tree, tip: self.tip, challenger, now, delays: &self.delays };
+        let view =
+            Fork { tree, tip: self.tip, challenger, base: None, now, delays: self.delays.as_ref() };
         tree.last_blocks(challenger, count).for_each(|block| self.rule.observe(block, &view));
     }
 
-    /// Takes in `count` new blocks that end in `challenger`.
-    #[inline]
+    /// Takes in `count` new blocks that end in `challenger`. `base` is where
+    /// their branch leaves the tip's, if the caller knows.
+    #[inline(always)]
     pub fn receive(
         &mut self,
         tree: &Tree,
-        challenger: BlockId,
-        count: usize,
+        (challenger, count): (BlockId, usize),
+        mut base: Option<BlockId>,
         now: Time,
         luck: &mut impl Luck,
     ) -> Event {
         if self.split.is_some_and(|(rival, _)| !tree.descends(challenger, rival)) {
             self.settle(luck);
+            base = None;
         }
         self.observe(tree, challenger, count, now);
-        self.judge(tree, challenger, now, luck)
+        self.judge(tree, challenger, base, now, luck)
     }
 
-    #[inline]
+    #[inline(always)]
     fn judge(
         &mut self,
         tree: &Tree,
         challenger: BlockId,
+        base: Option<BlockId>,
         now: Time,
         luck: &mut impl Luck,
     ) -> Event {
-        let extends = tree[challenger].parent == self.tip || tree.descends(challenger, self.tip);
-        let fork = Fork { tree, tip: self.tip, challenger, now, delays: &self.delays };
+        let extends = match base {
+            Some(base) => base == self.tip,
+            None => tree[challenger].parent == self.tip || tree.descends(challenger, self.tip),
+        };
+        let fork =
+            Fork { tree, tip: self.tip, challenger, base, now, delays: self.delays.as_ref() };
         let verdict = if extends { Verdict::Switch } else { self.rule.choose(&fork) };
         // Miners already on the challenger's branch follow it up whatever the others decide.
         let following = self.split.take().map(|(_, share)| share);
@@ -149,7 +177,7 @@ impl<R: ForkChoice> Node<R> {
         for challenger in std::mem::take(&mut self.deferred) {
             self.settle(luck);
             if !tree.descends(self.tip, challenger) {
-                self.judge(tree, challenger, now, luck);
+                self.judge(tree, challenger, None, now, luck);
             }
         }
     }

@@ -18,6 +18,7 @@ pub use longest::{FirstSeen, FreshnessPreferred, TieBreaking};
 pub use nik::Nik;
 pub use publish_or_perish::PublishOrPerish;
 
+use crate::node::Delays;
 use crate::tree::Tree;
 use crate::{Block, BlockId, Branch, Time};
 
@@ -114,9 +115,10 @@ pub struct Fork<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) tip: BlockId,
     pub(crate) challenger: BlockId,
+    /// Their common ancestor, if it is already known.
+    pub(crate) base: Option<BlockId>,
     pub(crate) now: Time,
-    /// From each miner to this one; empty when there is no delay.
-    pub(crate) delays: &'a [Time],
+    pub(crate) delays: Option<&'a Delays>,
 }
 
 impl<'a> Fork<'a> {
@@ -141,7 +143,8 @@ impl<'a> Fork<'a> {
     /// The current branch and the challenger's, above their common ancestor.
     #[inline]
     pub fn branches(&self) -> (Branch<'a>, Branch<'a>) {
-        let base = self.tree.common_ancestor(self.tip, self.challenger);
+        let base =
+            self.base.unwrap_or_else(|| self.tree.common_ancestor(self.tip, self.challenger));
         (self.tree.branch(self.tip, base), self.tree.branch(self.challenger, base))
     }
 
@@ -154,7 +157,7 @@ impl<'a> Fork<'a> {
     /// When `block` reached this miner.
     #[inline]
     pub fn received(&self, block: &Block) -> Time {
-        block.published.plus(self.delays.get(block.miner).copied().unwrap_or_default())
+        self.delays.map_or(block.published, |delays| block.published.plus(delays.of(block.miner)))
     }
 
     /// How many seconds after the tip the challenger arrived. With no delay it

@@ -151,8 +151,8 @@ impl Simulation {
     ) -> Score {
         let mut duel = Duel::new(alpha, rule, strategy, &self.plan, rng);
         let finished = (0..self.plan.blocks).all(|_| {
-            let now = duel.next_block(self.plan.block_interval);
-            duel.play(now)
+            let (gap, by_attacker) = duel.arrivals.draw();
+            duel.play(duel.board.now.after(gap), by_attacker)
         });
         let board = &duel.board;
         let leads = board.attacker.is_ahead(&board.tree, board.node.tip);

@@ -115,7 +115,7 @@ impl Solver {
     /// An estimate of the revenue that the truncation hides from `best`, a result of this solver.
     ///
     /// It solves again at a half and three quarters of the truncation, and gives
-    /// the last rise, or twice its geometric continuation if that is more. It is
+    /// the last rise plus twice its geometric continuation. It is
     /// not a proof: an attack that needs longer branches leaves no trace in it.
     ///
     /// # Errors
@@ -133,7 +133,7 @@ impl Solver {
         let (last, earlier) = ((full - middle).max(0.0), middle - low);
         let gap = match last {
             ..LEAST_GAIN => last,
-            _ if earlier > last => last.max(2.0 * last * last / (earlier - last)),
+            _ if earlier > last => last + 2.0 * last * last / (earlier - last),
             _ => 1.0,
         };
         Ok(gap.min(1.0 - full))

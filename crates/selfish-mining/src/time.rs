@@ -1,7 +1,3 @@
-use btc_research_run::Generator;
-use rand::RngExt;
-use rand_distr::Exp1;
-
 const TICKS_A_SECOND: f64 = 1e6;
 
 /// An instant of simulated time, in whole microseconds since the run began.
@@ -41,10 +37,17 @@ impl Time {
         Self(self.0.saturating_add(span.0))
     }
 
-    /// When the next block is found. No two are found at one instant.
+    /// For the clock itself, which the checked length of a run keeps far from overflow.
     #[inline]
-    pub(crate) fn next_block(self, mean_seconds: f64, rng: &mut Generator) -> Self {
-        let gap = rng.sample::<f64, _>(Exp1) * (mean_seconds * TICKS_A_SECOND);
-        self.plus(Self((gap + 1.0) as i64))
+    pub(crate) fn after(self, gap: Self) -> Self {
+        Self(self.0 + gap.0)
+    }
+
+    /// A span this many times as long, and at least one tick. It must stay below 140 years.
+    #[inline]
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        // Adding 2^52 leaves the whole part in the low bits, at a fraction of the cost of a cast.
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        Self(((self.0 as f64 * factor + SHIFT).to_bits() - SHIFT.to_bits()) as i64 + 1)
     }
 }

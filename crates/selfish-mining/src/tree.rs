@@ -201,7 +201,8 @@ impl<'a> Iterator for Branch<'a> {
     #[inline]
     fn next(&mut self) -> Option<&'a Block> {
         self.left = self.left.checked_sub(1)?;
-        let block = &self.tree[self.next];
+        // With no panic here, a walk that nobody looks at compiles to nothing.
+        let block = self.tree.blocks.get(self.next.0.wrapping_sub(self.tree.first) as usize)?;
         self.next = block.parent;
         Some(block)
     }

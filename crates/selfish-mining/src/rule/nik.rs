@@ -141,7 +141,7 @@ impl ForkChoice for Nik {
         self.window.start(seed, block_interval);
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, discovery: Discovery) {
         self.ticked = self.window.advance(discovery.time, |beta| self.steering.end_window(beta));
         self.window

@@ -85,15 +85,16 @@ impl Strategy for ModifiedSm1 {
         let action = match view.event {
             Event::Found => {
                 self.fresh += 1;
-                if view.lead() != 1 || self.fresh != 2 {
+                // One rare branch is predicted better than two common ones.
+                if (view.lead() - 1) | (i64::from(self.fresh) - 2) != 0 {
                     return Action::Wait;
                 }
                 Action::PUBLISH_ALL
             }
             Event::Heard | Event::Followed => match view.lead() + 1 {
                 ..=0 => Action::ADOPT,
-                before if before == 2 || before == k + 1 => Action::PUBLISH_ALL,
-                before if before > k + 1 && self.long_lead == LongLead::PublishOldest => {
+                before if (before == 2) | (before == k + 1) => Action::PUBLISH_ALL,
+                before if self.long_lead == LongLead::PublishOldest && before > k + 1 => {
                     return Action::Publish { length: view.published + 1 };
                 }
                 _ => return Action::Wait,

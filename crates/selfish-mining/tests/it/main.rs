@@ -1,7 +1,11 @@
 //! The simulators and the solver against closed forms, reference figures and each other.
 
 mod classic;
+mod network;
 mod nik;
+mod over_time;
+mod search;
+mod solver;
 
 use selfish_mining::{Estimate, ForkChoice, Progress, Simulation, Strategy};
 

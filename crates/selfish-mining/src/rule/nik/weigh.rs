@@ -76,21 +76,22 @@ impl<I> Side<I> {
 
 impl Scoring {
     /// The longest fork comes first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn weigh<I: ExactSizeIterator<Item = Mark>>(self, sides: &mut [Side<I>]) {
         for height in (1..=sides.first().map_or(0, |side| side.marks.len())).rev() {
             for side in sides.iter_mut() {
                 side.here = if side.marks.len() == height { side.marks.next() } else { None };
             }
             match self {
-                Self::Latest => share_among_best(sides, |mark| Some(mark.timestamp)),
+                Self::Latest => share_among_best(sides, |mark| mark.timestamp.0),
                 Self::Algorithm3 => score_after_each(sides),
                 Self::FreshWithin(seconds) | Self::SharedWithin(seconds) => {
                     let first = sides.iter().filter_map(|side| Some(side.here?.received)).min();
                     let deadline = first.unwrap_or_default().plus_seconds(seconds);
-                    let by_timestamp = matches!(self, Self::FreshWithin(_));
-                    share_among_best(sides, |mark| {
-                        (mark.received <= deadline).then(|| by_timestamp.then_some(mark.timestamp))
+                    share_among_best(sides, |mark| match self {
+                        _ if mark.received > deadline => UNRANKED,
+                        Self::FreshWithin(_) => mark.timestamp.0,
+                        _ => 0,
                     });
                 }
             }
@@ -98,13 +99,18 @@ impl Scoring {
     }
 }
 
-#[inline]
-fn share_among_best<I, R: Ord + Copy>(sides: &mut [Side<I>], rank: impl Fn(Mark) -> Option<R>) {
-    let rank = |side: &Side<I>| side.here.and_then(&rank);
-    let best = sides.iter().map(rank).max().flatten();
-    let share = 1.0 / sides.iter().filter(|side| rank(side) == best).count() as f64;
+const UNRANKED: i64 = i64::MIN;
+
+#[inline(always)]
+fn share_among_best<I>(sides: &mut [Side<I>], rank: impl Fn(Mark) -> i64) {
+    let rank = |side: &Side<I>| side.here.map_or(UNRANKED, &rank);
+    let best = sides.iter().map(rank).fold(UNRANKED, i64::max);
+    let share = match sides.iter().filter(|side| rank(side) == best).count() {
+        1 => 1.0,
+        level => 1.0 / level as f64,
+    };
     for side in sides {
-        side.weight += if rank(side) == best { share } else { 0.0 };
+        side.weight += f64::from(rank(side) == best) * share;
     }
 }
 

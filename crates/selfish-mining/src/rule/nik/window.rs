@@ -1,7 +1,7 @@
 use std::fmt;
 
 use btc_research_run::{Generator, stream};
-use rand::RngExt;
+use rand::Rng;
 
 use super::Basis;
 use crate::Time;
@@ -34,19 +34,28 @@ struct Counts {
     weighed_intervals: u32,
     by_length: u64,
     by_weight: u64,
-    by_weight_before_interval: u64,
+    /// Whether the open interval has a verdict by weight.
+    weighed: bool,
 }
 
 impl Counts {
-    fn end_interval(&mut self) {
-        self.intervals += 1;
-        self.weighed_intervals += u32::from(self.by_weight > self.by_weight_before_interval);
-        self.by_weight_before_interval = self.by_weight;
+    #[inline]
+    fn end_interval_if(&mut self, ended: bool) {
+        self.intervals += u32::from(ended);
+        self.weighed_intervals += u32::from(ended & self.weighed);
+        self.weighed &= !ended;
     }
 
+    #[inline]
+    fn record_weight_if(&mut self, weighed: bool) {
+        self.by_weight += u64::from(weighed);
+        self.weighed |= weighed;
+    }
+
+    #[inline]
     fn record(&mut self, basis: Basis) {
         self.by_length += u64::from(basis == Basis::Length);
-        self.by_weight += u64::from(basis == Basis::Weight);
+        self.record_weight_if(basis == Basis::Weight);
     }
 
     fn beta(&self, signal: Signal) -> f64 {
@@ -72,7 +81,7 @@ impl Signal {
         let mut counts = Counts::default();
         for verdicts in intervals {
             verdicts.iter().for_each(|&basis| counts.record(basis));
-            counts.end_interval();
+            counts.end_interval_if(true);
         }
         counts.beta(self)
     }
@@ -86,25 +95,41 @@ pub(super) struct Window {
     tau: u32,
     intervals: u32,
     counts: Counts,
-    blocks_left: u64,
-    tick: Time,
-    next_tick: Time,
+    /// The clock's reading, in blocks or in ticks of time, and where the open interval ends.
+    position: i64,
+    interval_end: i64,
+    /// The shortest interval, in the clock's unit.
+    shortest: i64,
+    /// What the coming intervals add to it, two bits each, below a 1 that marks the end.
+    extras: u64,
     rng: Generator,
 }
 
 impl Window {
     pub fn new(clock: Clock, signal: Signal, tau: u32, intervals: u32) -> Self {
-        let (counts, blocks_left, tick, next_tick) = Default::default();
-        let rng = stream(0, 1);
-        Self { clock, signal, tau, intervals, counts, blocks_left, tick, next_tick, rng }
+        let (counts, position, interval_end, shortest, extras) = Default::default();
+        Self {
+            clock,
+            signal,
+            tau,
+            intervals,
+            counts,
+            position,
+            interval_end,
+            shortest,
+            extras,
+            rng: stream(0, 1),
+        }
     }
 
     pub fn start(&mut self, seed: u64, block_interval: f64) {
-        self.rng = stream(seed, 1);
-        self.counts = Counts::default();
-        self.blocks_left = self.draw_length();
-        self.tick = Time::from_seconds(f64::from(self.tau) * block_interval).max(Time(1));
-        self.next_tick = self.tick;
+        (self.rng, self.counts, self.position) = (stream(seed, 1), Counts::default(), -1);
+        let span =
+            Time::from_seconds(f64::from(self.tau) * block_interval).0.clamp(1, i64::MAX / 4);
+        self.shortest =
+            if self.clock == Clock::Time { span } else { i64::from(self.tau - 1).max(1) };
+        self.deal();
+        self.interval_end = self.take_length_if(true);
     }
 
     #[inline]
@@ -114,42 +139,68 @@ impl Window {
 
     #[inline]
     pub fn record_weight_if(&mut self, weighed: bool) {
-        self.counts.by_weight += u64::from(weighed);
+        self.counts.record_weight_if(weighed);
     }
 
     /// Moves on to a block found at `now`; true if an interval ended before it.
-    #[inline]
-    pub fn advance(&mut self, now: Time, mut end_window: impl FnMut(f64)) -> bool {
-        if self.clock == Clock::Time {
-            let ticked = now >= self.next_tick;
-            while now >= self.next_tick && self.next_tick != Time::NEVER {
-                self.next_tick = self.next_tick.plus(self.tick);
-                self.end_interval(&mut end_window);
-            }
-            return ticked;
+    #[inline(always)]
+    pub fn advance(&mut self, now: Time, end_window: impl FnMut(f64)) -> bool {
+        self.position = if self.clock == Clock::Time { now.0 } else { self.position + 1 };
+        let ticked = self.tick();
+        if self.counts.intervals == self.intervals
+            || self.position >= self.interval_end
+            || self.extras == 1
+        {
+            self.catch_up(end_window);
         }
-        let ticked = self.blocks_left == 0;
-        if ticked {
-            let late = self.end_interval(end_window) && self.clock == Clock::BlocksEndingLate;
-            self.blocks_left = self.draw_length() + u64::from(late);
-        }
-        self.blocks_left -= 1;
         ticked
     }
 
-    #[inline]
-    fn end_interval(&mut self, end_window: impl FnOnce(f64)) -> bool {
-        self.counts.end_interval();
-        let ended = self.counts.intervals == self.intervals;
-        if ended {
-            end_window(std::mem::take(&mut self.counts).beta(self.signal));
-        }
-        ended
+    /// Ends the open interval if it is due. That is unpredictable, so nothing branches on it.
+    #[inline(always)]
+    fn tick(&mut self) -> bool {
+        let due = self.position >= self.interval_end;
+        self.counts.end_interval_if(due);
+        self.interval_end += self.take_length_if(due);
+        due
     }
 
-    #[inline]
-    fn draw_length(&mut self) -> u64 {
-        (u64::from(self.tau) - 1 + u64::from(self.rng.random_range(0..3u32))).max(1)
+    #[inline(never)]
+    fn catch_up(&mut self, mut end_window: impl FnMut(f64)) {
+        loop {
+            if self.counts.intervals == self.intervals {
+                end_window(std::mem::take(&mut self.counts).beta(self.signal));
+                self.interval_end += i64::from(self.clock == Clock::BlocksEndingLate);
+            }
+            if self.extras == 1 {
+                self.deal();
+            }
+            if !self.tick() {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take_length_if(&mut self, due: bool) -> i64 {
+        let length = self.shortest + (self.extras & 3) as i64;
+        self.extras >>= 2 * u32::from(due);
+        std::hint::select_unpredictable(due, length, 0)
+    }
+
+    fn deal(&mut self) {
+        const DEALT: u32 = 31;
+        if self.clock == Clock::Time {
+            self.extras = 1 << (2 * DEALT);
+            return;
+        }
+        // The digits of a fraction in base 3. An interval holds at least one block, even at τ = 1.
+        let (mut fraction, floor) = (self.rng.next_u64(), u64::from(self.tau == 1));
+        self.extras = (0..DEALT).fold(1, |extras, _| {
+            let tripled = u128::from(fraction) * 3;
+            fraction = tripled as u64;
+            extras << 2 | ((tripled >> 64) as u64).saturating_sub(floor)
+        });
     }
 }
 

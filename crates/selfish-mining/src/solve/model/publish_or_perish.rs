@@ -11,6 +11,7 @@ use crate::strategy::{Action, Event};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InTimeWeights {
     k: u32,
+    keeps_uncles: bool,
 }
 
 impl InTimeWeights {
@@ -19,7 +20,17 @@ impl InTimeWeights {
     /// # Errors
     /// If `k` is not from 1 to 1,000.
     pub fn publish_or_perish(k: u32) -> Result<Self, Error> {
-        require((1..=1000).contains(&k), "k", "from 1 to 1,000", k.into()).map(|_| Self { k })
+        require((1..=1000).contains(&k), "k", "from 1 to 1,000", k.into())
+            .map(|_| Self { k, keeps_uncles: true })
+    }
+
+    /// Forgets a secret block's uncle once the block's parent is on the public
+    /// chain. That is a weaker attacker than the rule allows, for comparison
+    /// with the authors' figures, which it comes within 0.003 of. The block tree
+    /// forgets nothing, so its policies do not replay exactly.
+    #[must_use]
+    pub fn forgetting_uncles(self) -> Self {
+        Self { keeps_uncles: false, ..self }
     }
 
     /// The deficit from which only length is played for. Each height gives the
@@ -54,8 +65,8 @@ impl InTimeWeights {
 
     /// What is left of the attacker's branch once `length` of it is the public chain.
     fn rest(&self, state: &State, length: u32) -> State {
-        let (own, lucky) = (state.own - length, state.lucky.saturating_sub(length));
-        State { own, lucky, uncle: length == state.public, ..State::default() }
+        let lucky = if self.keeps_uncles { state.lucky.saturating_sub(length) } else { 0 };
+        State { own: state.own - length, lucky, uncle: length == state.public, ..State::default() }
     }
 
     fn publications(&self, state: &State, moves: &mut Moves<State>) {
@@ -149,6 +160,7 @@ impl Model for InTimeWeights {
     }
 
     fn name(&self) -> String {
-        format!("publish-or-perish, k {}", self.k)
+        let forgetting = if self.keeps_uncles { "" } else { ", forgetting uncles" };
+        format!("publish-or-perish, k {}{forgetting}", self.k)
     }
 }

@@ -1,0 +1,79 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::error::{require, seconds};
+use crate::{Error, Time};
+
+/// The miners that a sender's blocks reach after one delay.
+#[derive(Clone, Debug)]
+pub(super) struct Wave {
+    pub delay: Time,
+    /// Into [`Routes::receivers`]. It may hold the sender.
+    pub receivers: Range<usize>,
+}
+
+/// When each miner's blocks reach the others. No path is quicker than the
+/// direct delay, so a block never arrives before its parent.
+#[derive(Clone, Debug)]
+pub(super) struct Routes {
+    /// By sender, earliest first.
+    pub waves: Vec<Vec<Wave>>,
+    pub receivers: Vec<usize>,
+    /// By receiver, then by sender.
+    pub incoming: Vec<Arc<[Time]>>,
+}
+
+impl Routes {
+    /// Each sender reaches all at once, which needs no table of pairs.
+    pub fn direct(delays: Vec<Time>) -> Self {
+        let everyone = 0..delays.len();
+        Self {
+            waves: delays
+                .iter()
+                .map(|&delay| vec![Wave { delay, receivers: everyone.clone() }])
+                .collect(),
+            incoming: vec![delays.into(); everyone.end],
+            receivers: everyone.collect(),
+        }
+    }
+
+    pub fn relayed(delays: &[Time], links: &[(usize, usize, f64)]) -> Result<Self, Error> {
+        let count = delays.len();
+        require(
+            count <= 1000,
+            "the miners of a network with links",
+            "at most 1,000",
+            count as f64,
+        )?;
+        let mut table: Vec<Vec<Time>> = delays.iter().map(|&delay| vec![delay; count]).collect();
+        for &(from, to, delay) in links {
+            let last = from.max(to);
+            require(last < count, "a link's miner", "below the number of miners", last as f64)?;
+            table[from][to] = Time::from_seconds(seconds("a delay", delay)?);
+        }
+        for relay in 0..count {
+            let onward = table[relay].clone();
+            for row in &mut table {
+                let first = row[relay];
+                row.iter_mut()
+                    .zip(&onward)
+                    .for_each(|(best, &rest)| *best = first.plus(rest).min(*best));
+            }
+        }
+        let incoming = (0..count).map(|to| table.iter().map(|row| row[to]).collect()).collect();
+        let (mut waves, mut receivers) = (Vec::new(), Vec::new());
+        for row in &table {
+            let mut order: Vec<usize> = (0..count).collect();
+            order.sort_by_key(|&to| row[to]);
+            let wave = |group: &[usize]| {
+                receivers.extend_from_slice(group);
+                Wave {
+                    delay: row[group[0]],
+                    receivers: receivers.len() - group.len()..receivers.len(),
+                }
+            };
+            waves.push(order.chunk_by(|&one, &other| row[one] == row[other]).map(wave).collect());
+        }
+        Ok(Self { waves, receivers, incoming })
+    }
+}

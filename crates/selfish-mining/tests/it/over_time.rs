@@ -1,0 +1,93 @@
+use std::collections::BTreeMap;
+
+use selfish_mining::rule::{FirstSeen, Nik};
+use selfish_mining::strategy::{Honest, Sm1};
+use selfish_mining::{BITCOIN_WINDOW, Progress, Simulation, formula};
+
+use crate::{assert_near, simulation};
+
+#[test]
+fn sm1_breaks_even_when_the_formula_says_and_loses_before_the_adjustment() {
+    for (alpha, gamma, weeks) in [(0.3, 0.5, 6.54), (0.4, 0.0, 4.84)] {
+        let exact = 2.0 * formula::sm1_break_even_windows(alpha, gamma).unwrap();
+        assert!((exact - weeks).abs() < 0.005, "{exact}");
+        let (rule, quiet) = (FirstSeen::new(gamma).unwrap(), Progress::none());
+        let earnings =
+            simulation(10_080, 200).earnings(alpha, &rule, &Sm1, BITCOIN_WINDOW, &quiet).unwrap();
+        assert_near(earnings.break_even_weeks.unwrap(), exact, 0.0);
+        assert!(earnings.points[..20].iter().all(|point| point.excess.mean < 0.0));
+    }
+}
+
+#[test]
+fn the_time_to_break_even_scales_with_the_window_and_the_interval() {
+    let quick = Simulation::builder().block_interval(150.0).blocks(5000).runs(200).build().unwrap();
+    let earnings =
+        quick.earnings(0.4, &FirstSeen::default(), &Sm1, 1008, &Progress::none()).unwrap();
+    assert_near(earnings.break_even_weeks.unwrap(), 4.84 / 8.0, 0.002);
+}
+
+#[test]
+fn honest_mining_earns_its_share_and_never_pulls_ahead() {
+    let rule = FirstSeen::default();
+    let earnings =
+        simulation(6000, 100).earnings(0.3, &rule, &Honest, 2016, &Progress::none()).unwrap();
+    assert_near(earnings.points[99].blocks, 1800.0, 0.0);
+    assert_eq!(earnings.break_even_weeks, None);
+}
+
+/// The attacker has a negative binomial number of blocks at the n-th honest
+/// one, and must then get one ahead.
+fn overtaking(alpha: f64, n: i32) -> f64 {
+    let (mut chance, mut missed) = ((1.0 - alpha).powi(n), 0.0);
+    for own in 0..=n {
+        missed += chance * (1.0 - (alpha / (1.0 - alpha)).powi(n + 1 - own));
+        chance *= alpha * f64::from(n + own) / f64::from(own + 1);
+    }
+    1.0 - missed
+}
+
+/// At α = 0.1, K = 3 and six confirmations, when a tie on points is won with chance `coin`.
+fn overtaking_nik(coin: f64) -> f64 {
+    // By the attacker's blocks, honest blocks, and heights at which the attacker was later.
+    let (mut races, mut won) = (BTreeMap::from([((0, 0, 0), 1.0)]), 0.0);
+    while let Some(((own, public, later), chance)) = races.pop_first() {
+        let found = (own + 1, public, later + i32::from(own < public));
+        for (next, step, is_news) in
+            [(found, 0.1, true), ((own, public + 1, later), 0.9, public < 6)]
+        {
+            let (lead, margin) = (next.0 - next.1, 2 * next.2 + (next.0 - next.1).max(0) - next.1);
+            let wins = match margin {
+                _ if !is_news || next.1 < 6 || lead <= -3 => 0.0,
+                _ if lead >= 3 => 1.0,
+                0 => coin,
+                _ => f64::from(margin > 0),
+            };
+            won += chance * step * wins;
+            if chance > 1e-13 && lead > -15 {
+                *races.entry(next).or_default() += chance * step * (1.0 - wins);
+            }
+        }
+    }
+    won
+}
+
+#[test]
+fn double_spends_match_the_closed_form_and_nik_makes_them_easier() {
+    let (simulation, bitcoin, quiet) =
+        (simulation(100_000, 50), FirstSeen::default(), Progress::none());
+    assert_eq!(format!("{:.3}", 100.0 * overtaking(0.1, 6)), "0.011");
+    assert_near(
+        simulation.double_spend(0.1, &bitcoin, 6, &quiet).unwrap(),
+        overtaking(0.1, 6),
+        0.0,
+    );
+    assert_near(
+        simulation.double_spend(0.3, &bitcoin, 2, &quiet).unwrap(),
+        overtaking(0.3, 2),
+        0.0,
+    );
+    let nik = Nik::builder().fixed_k(3).build().unwrap();
+    assert_eq!(format!("{:.2}", 100.0 * overtaking_nik(0.0)), "0.66");
+    assert_near(simulation.double_spend(0.1, &nik, 6, &quiet).unwrap(), overtaking_nik(0.5), 0.0);
+}

@@ -1,0 +1,157 @@
+use selfish_mining::catalog::AnyStrategy;
+use selfish_mining::rule::nik::Scoring;
+use selfish_mining::rule::{FirstSeen, Nik, PublishOrPerish, TieBreaking};
+use selfish_mining::solve::model::{FixedNik, InTimeWeights, LongestChain};
+use selfish_mining::solve::{Model, Moves, Outcome};
+use selfish_mining::strategy::{Action, Event};
+use selfish_mining::{Error, ForkChoice, Progress, Solver, Tabular, survey};
+
+use crate::{assert_near, steady};
+
+fn revenue(solver: &Solver, alpha: f64) -> f64 {
+    solver.best_response(alpha, &Progress::none()).unwrap().revenue
+}
+
+fn threshold(model: impl Model + Send + Sync + 'static, truncation: u32) -> f64 {
+    Solver::new(model, truncation).unwrap().threshold(&Progress::none()).unwrap()
+}
+
+fn first_seen(gamma: f64) -> LongestChain {
+    LongestChain::first_seen(gamma).unwrap()
+}
+
+#[test]
+fn optimal_selfish_mining_matches_to_the_printed_digits() {
+    let usual: &[f64] = &[0.3, 0.35, 0.4, 0.45];
+    let rows: [(_, _, &[f64], &[&str]); 6] = [
+        (first_seen(0.0), 80, usual, &["0.300000", "0.370773", "0.488645", "0.668403"]),
+        (first_seen(0.0), 80, &[1.0 / 3.0], &["0.337051"]),
+        (first_seen(0.0), 95, &[0.4, 0.45], &["0.488664", "0.668941"]),
+        (first_seen(0.5), 80, usual, &["0.326874", "0.430177", "0.572507", "0.759637"]),
+        (first_seen(1.0), 80, usual, &["0.428571", "0.538462", "0.666667", "0.818182"]),
+        (LongestChain::tie_breaking(), 80, usual, &["0.33986", "0.45060", "0.59564", "0.77739"]),
+    ];
+    for (model, truncation, alphas, printed) in rows {
+        let solver = Solver::new(model, truncation).unwrap();
+        for (&alpha, printed) in alphas.iter().zip(printed) {
+            assert_eq!(format!("{:.*}", printed.len() - 2, revenue(&solver, alpha)), *printed);
+        }
+    }
+}
+
+#[test]
+fn longest_chain_thresholds_match_to_the_printed_digits() {
+    let models = [first_seen(0.0), first_seen(0.5), first_seen(1.0), LongestChain::tie_breaking()];
+    let found = models.map(|model| format!("{:.4}", threshold(model, 30)));
+    assert_eq!(found, ["0.3294", "0.2500", "0.0000", "0.2321"]);
+}
+
+#[test]
+fn publish_or_perish_matches_its_authors_once_uncles_are_forgotten_and_exceeds_them_otherwise() {
+    let model = InTimeWeights::publish_or_perish(3).unwrap();
+    let [full, weaker] = [model, model.forgetting_uncles()].map(|m| Solver::new(m, 30).unwrap());
+    for (alpha, theirs) in [(0.3, 0.3160), (0.35, 0.3943), (0.4, 0.4820), (0.45, 0.5937)] {
+        assert!((revenue(&weaker, alpha) - theirs).abs() < 0.003);
+        assert!(revenue(&full, alpha) >= revenue(&weaker, alpha) - 1e-9);
+        assert!(alpha > 0.4 || (revenue(&full, alpha) - theirs).abs() < 0.01);
+    }
+    assert_eq!(format!("{:.3}", threshold(model, 12)), "0.264");
+}
+
+#[test]
+fn best_responses_to_nik_reach_the_known_bounds() {
+    let nik = |k| FixedNik::new(k).unwrap();
+    for (model, bounds, most) in [
+        (nik(3).never_behind(), [0.1, 0.25, 0.35, 0.4], 0.446),
+        (nik(1), [0.1099, 0.3077, 0.4558, 0.5631], 0.0),
+        (nik(3), [0.1099, 0.3077, 0.4727, 0.5927], 0.0),
+        (nik(3).forged(), [0.1125, 0.3613, 0.6198, 0.7753], 0.0),
+    ] {
+        let solver = Solver::new(model, 48).unwrap();
+        for (alpha, bound) in [0.1, 0.25, 0.35, 0.4].into_iter().zip(bounds) {
+            assert!(revenue(&solver, alpha) >= bound - 5e-5, "{solver:?} at {alpha}");
+        }
+        assert!(solver.threshold(&Progress::none()).unwrap() <= most);
+    }
+}
+
+fn assert_replays(model: impl Model + Send + Sync + 'static, rule: &impl ForkChoice, forged: bool) {
+    let solver = Solver::new(model, 24).unwrap();
+    for alpha in [0.3, 0.44] {
+        let best = solver.best_response(alpha, &Progress::none()).unwrap();
+        assert_eq!(best.columns().rows(), Ok(best.policy.rows().len()));
+        let policy = AnyStrategy::from(best.policy).forged_if(forged);
+        assert_near(steady(alpha, rule, &policy), best.revenue, 1e-4);
+    }
+}
+
+#[test]
+fn each_solved_policy_earns_its_revenue_on_the_block_tree() {
+    for gamma in [0.0, 0.3, 1.0] {
+        assert_replays(first_seen(gamma), &FirstSeen::new(gamma).unwrap(), false);
+    }
+    assert_replays(LongestChain::tie_breaking(), &TieBreaking, false);
+    for k in [1, 3] {
+        let model = InTimeWeights::publish_or_perish(k).unwrap();
+        assert_replays(model, &PublishOrPerish::new(k, 0.0).unwrap(), false);
+        let (model, rule) = (FixedNik::new(k).unwrap(), Nik::builder().fixed_k(k).build().unwrap());
+        assert_replays(model, &rule, false);
+        assert_replays(model.never_behind(), &rule, false);
+        assert_replays(model.forged(), &rule, true);
+    }
+    let windowed = Nik::builder().fixed_k(3).scoring(Scoring::FreshWithin(0.0)).build().unwrap();
+    let model = FixedNik::fresh_within_instant(3).unwrap();
+    assert_replays(model, &windowed, false);
+    assert_replays(model.forged(), &windowed, true);
+    let repaired = Nik::builder().repaired(0.0).build().unwrap();
+    assert_replays(FixedNik::repaired(3).unwrap(), &repaired, true);
+}
+
+#[test]
+fn the_repair_lies_between_tie_breaking_and_publish_or_perish() {
+    let survey = survey::best_responses(&[0.2], &Progress::none()).unwrap();
+    let row = |label| survey.rows.iter().find(|row| row.label.starts_with(label)).unwrap();
+    let found =
+        ["tie-breaking", "Nik repaired", "Publish"].map(|l| format!("{:.3}", row(l).threshold));
+    assert_eq!(found, ["0.232", "0.250", "0.264"]);
+    assert_eq!(survey.curves().rows(), survey.columns().rows());
+}
+
+#[test]
+fn the_truncation_gap_covers_what_a_longer_truncation_adds() {
+    for (gamma, alpha, truncation) in [(0.0, 0.45, 40), (0.5, 0.4, 20), (0.5, 0.45, 60)] {
+        let solver = Solver::new(first_seen(gamma), truncation).unwrap();
+        let best = solver.best_response(alpha, &Progress::none()).unwrap();
+        let hidden = revenue(&Solver::new(first_seen(gamma), 200).unwrap(), alpha) - best.revenue;
+        let gap = solver.truncation_gap(&best, &Progress::none()).unwrap();
+        assert!(hidden <= gap && gap < 20.0 * hidden, "{gap} for {hidden}");
+    }
+}
+
+struct OneState(fn(&mut Moves<u8>));
+
+impl Model for OneState {
+    type State = u8;
+
+    fn start(&self) -> u8 {
+        0
+    }
+
+    fn moves(&self, _: &u8, _: u32, moves: &mut Moves<u8>) {
+        self.0(moves);
+    }
+}
+
+#[test]
+fn a_broken_model_is_refused_with_its_cause() {
+    let cause = |moves| Solver::new(OneState(moves), 5).unwrap_err().to_string();
+    assert!(cause(|_| ()).contains("no move"));
+    assert!(cause(|moves| moves.wait(0, 0)).contains("no block settled"));
+    assert!(
+        cause(|moves| moves.offer(Action::Wait, [Outcome::new(Event::Found, 0)]))
+            .contains("sum to 1")
+    );
+    assert!(Solver::new(first_seen(0.0), 1).is_err());
+    let majority = Solver::new(first_seen(0.0), 5).unwrap().best_response(0.5, &Progress::none());
+    assert!(matches!(majority, Err(Error::OutOfRange { .. })));
+}
