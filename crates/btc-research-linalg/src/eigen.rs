@@ -16,12 +16,7 @@ pub struct Eigen {
 /// # Errors
 /// If the matrix is not square or not finite, or the solver does not converge.
 pub fn symmetric_eigen(matrix: ArrayView2<'_, f64>) -> Result<Eigen, Error> {
-    if !matrix.is_square() {
-        return Err(Error::Shape(format!("{:?} is not square", matrix.dim())));
-    }
-    if !matrix.iter().all(|value| value.is_finite()) {
-        return Err(Error::NotFinite);
-    }
+    check(matrix)?;
     if matrix.is_empty() {
         return Ok(Eigen { values: Array1::zeros(0), vectors: Array2::zeros((0, 0)) });
     }
@@ -30,6 +25,42 @@ pub fn symmetric_eigen(matrix: ArrayView2<'_, f64>) -> Result<Eigen, Error> {
         values: values.into_iter().rev().collect(),
         vectors: vectors.slice(s![.., ..;-1]).as_standard_layout().into_owned(),
     })
+}
+
+/// The eigenvalues alone, largest first, in a fraction of the time.
+///
+/// # Errors
+/// As [`symmetric_eigen`].
+pub fn symmetric_eigenvalues(matrix: ArrayView2<'_, f64>) -> Result<Array1<f64>, Error> {
+    check(matrix)?;
+    let values = if matrix.is_empty() { Vec::new() } else { ascending_values(matrix)? };
+    Ok(values.into_iter().rev().collect())
+}
+
+fn check(matrix: ArrayView2<'_, f64>) -> Result<(), Error> {
+    if !matrix.is_square() {
+        return Err(Error::Shape(format!("{:?} is not square", matrix.dim())));
+    }
+    if !matrix.iter().all(|value| value.is_finite()) {
+        return Err(Error::NotFinite);
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "openblas"))]
+fn ascending_values(matrix: ArrayView2<'_, f64>) -> Result<Vec<f64>, Error> {
+    use crate::view::{as_faer, contiguous};
+
+    let values = as_faer(&contiguous(matrix)).self_adjoint_eigenvalues(faer::Side::Lower);
+    values.map_err(|cause| Error::Solver(format!("{cause:?}")))
+}
+
+#[cfg(feature = "openblas")]
+fn ascending_values(matrix: ArrayView2<'_, f64>) -> Result<Vec<f64>, Error> {
+    use ndarray_linalg::{EigValsh, UPLO};
+
+    let values = matrix.eigvalsh(UPLO::Lower).map_err(|cause| Error::Solver(cause.to_string()))?;
+    Ok(values.to_vec())
 }
 
 #[cfg(not(feature = "openblas"))]

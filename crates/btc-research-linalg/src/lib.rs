@@ -16,12 +16,16 @@
 mod correlation;
 mod eigen;
 mod error;
+mod lanczos;
 mod product;
 mod solve;
+mod sparse;
 mod view;
 
 pub use correlation::correlation;
-pub use eigen::{Eigen, symmetric_eigen};
+pub use eigen::{Eigen, symmetric_eigen, symmetric_eigenvalues};
 pub use error::Error;
+pub use lanczos::leading_eigen;
 pub use product::{gram, product};
 pub use solve::{least_squares, solve_sparse};
+pub use sparse::{BLOCK, Lanes, SparseColumns};
