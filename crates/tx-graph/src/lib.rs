@@ -1,1 +1,62 @@
-//! From Bitcoin blocks to users, payments and the active core.
+//! From Bitcoin blocks to users, their payments, and the active core of Kondor et al. (2014),
+//! "Inferring the interplay of network structure and market effects in Bitcoin".
+//!
+//! ```
+//! use btc_research_run::Progress;
+//! use tx_graph::{CoreRule, Network, synthetic::Economy};
+//!
+//! // A stand-in for `~/.bitcoin/blocks`, with 40 regular users planted in it.
+//! let folder = tempfile::tempdir()?;
+//! let economy = Economy::builder().users(40).days(20).build()?;
+//! economy.write_blocks_folder(&folder, &Progress::none())?;
+//!
+//! let network = Network::open(&folder)?;
+//! let core = network.core(&CoreRule::builder().min_activity(20.0).build()?)?;
+//! assert_eq!(core.statistics().users, 40);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Task | Start at |
+//! |---|---|
+//! | Open a blocks folder, a dump, an edge list or a saved network | [`Network::open`] |
+//! | Choose dates, heights, labels or clustering [`rules`]; watch or cancel | [`Scan`] |
+//! | See what was read and skipped | [`Network::account`], [`Network::summary`] |
+//! | Look up an address, or ask why two are one user | [`Network::user_of`], [`Network::why_joined`] |
+//! | Cut the long-term or most active core | [`Network::core`], [`CoreRule`] |
+//! | Export to petgraph or to a table | [`Payments`] |
+//! | Contract once, analyse often | [`Network::save`] |
+//! | Iterate transactions with their spent outputs, or plug in a format | [`open_source`], [`Source`] |
+//!
+//! The `parquet` feature reads the AWS data set and edge lists in Parquet.
+
+mod address;
+mod blocks;
+mod calendar;
+mod contraction;
+mod disjoint_sets;
+mod dumps;
+mod error;
+mod formats;
+mod network;
+pub mod rules;
+mod scan;
+mod source;
+mod spill;
+pub mod synthetic;
+mod transaction;
+mod whole_folder;
+
+pub use address::{Address, AddressKind, Chain};
+pub use contraction::clusters::Join;
+pub use disjoint_sets::DisjointSets;
+pub use error::Error;
+pub use formats::open_source;
+pub use jiff::civil::Date;
+pub use network::Network;
+pub use network::account::{Account, Summary};
+pub use network::core::{Core, CoreStatistics};
+pub use network::core_rule::{Activity, CoreRule, CoreRuleBuilder, SATOSHIDICE};
+pub use network::payments::{Components, DatedEdge, Flow, Payments, User};
+pub use scan::{Scan, ScanBuilder};
+pub use source::{Coverage, Feed, Source, Speller};
+pub use transaction::{Coin, Transaction, TxId};

@@ -1,0 +1,228 @@
+//! Tells what kind of input a list of paths is.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use btc_research_run::Progress;
+use btc_research_table::{TableFile, open, open_text};
+
+use crate::blocks::{BlockFiles, apply_key, chain_of_magic, file_number, key_beside};
+use crate::dumps::{Blockchair, JsonFiles, Kondor};
+use crate::error::Result;
+use crate::network::saved::MANIFEST;
+use crate::{Error, Source};
+
+pub(crate) enum Input {
+    Chain(Box<dyn Source + Send>),
+    EdgeLists(Vec<TableFile>),
+    Saved(PathBuf),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Blocks,
+    Json,
+    Blockchair,
+    AwsParquet,
+    EdgeList,
+}
+
+impl Kind {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Blocks => "binary, like a block file",
+            Self::Json => "JSON",
+            Self::Blockchair => "a Blockchair dump",
+            Self::AwsParquet => "a Parquet dump",
+            Self::EdgeList => "a plain table",
+        }
+    }
+
+    fn of(path: &Path) -> Result<Self> {
+        // A pipe can be read only once, and only edge lists are.
+        if path.exists() && !path.is_file() {
+            return Ok(Self::EdgeList);
+        }
+        let start_of = |input: &mut dyn Read| {
+            let mut start = Vec::new();
+            // Whatever stops this read will stop the real one, which knows the line.
+            let _ = input.take(1024).read_to_end(&mut start);
+            start
+        };
+        let mut bytes = start_of(&mut open(path)?);
+        if is_parquet(path)? {
+            return Ok(if is_aws_parquet(path)? { Self::AwsParquet } else { Self::EdgeList });
+        }
+        let text = start_of(&mut open_text(path)?);
+        let is_plain = chain_of_magic(&bytes).is_some();
+        apply_key(&mut bytes, key_beside(path)?, 0);
+        let is_binary = text.iter().any(|&byte| byte < b'\t') && !is_utf16(&text);
+        if is_plain
+            || chain_of_magic(&bytes).is_some()
+            || is_binary
+            || file_number(path, "blk").is_some()
+        {
+            return Ok(Self::Blocks);
+        }
+        let text = String::from_utf8_lossy(&text);
+        let first_line = text.lines().next().unwrap_or_default();
+        let has = |columns: [&str; 2]| columns.iter().all(|column| first_line.contains(column));
+        let mut marks = text.chars().filter(|c| !c.is_whitespace());
+        Ok(match (marks.next(), marks.next()) {
+            (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')) => Self::Json,
+            _ if has(["block_id", "hash"]) || has(["median_time", "merkle_root"]) => {
+                Self::Blockchair
+            }
+            _ => Self::EdgeList,
+        })
+    }
+}
+
+pub(crate) fn is_parquet(path: &Path) -> Result<bool> {
+    let mut start = [0; 4];
+    Ok(path.is_file() && open(path)?.read_exact(&mut start).is_ok() && start == *b"PAR1")
+}
+
+/// Text in UTF-16 with no byte-order mark, for which the table reader has the better message.
+fn is_utf16(bytes: &[u8]) -> bool {
+    let pairs = bytes.as_chunks::<2>().0;
+    pairs.iter().take(16).all(|pair| matches!(pair, [0, b'\t'..=b'~'] | [b'\t'..=b'~', 0]))
+}
+
+#[cfg(feature = "parquet")]
+use crate::dumps::aws::{is_aws_parquet, open as open_aws};
+
+#[cfg(not(feature = "parquet"))]
+fn is_aws_parquet(_: &Path) -> Result<bool> {
+    Ok(true)
+}
+
+#[cfg(not(feature = "parquet"))]
+fn open_aws(paths: Vec<PathBuf>) -> Result<Box<dyn Source + Send>> {
+    Err(Error::file(&paths[0], "this is Parquet; build with the `parquet` feature to read it"))
+}
+
+/// Sorts `2015-1-2` before `2015-1-10`.
+fn natural_key(path: &Path) -> Vec<(usize, Vec<u8>)> {
+    let runs = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec())).collect()
+}
+
+/// The entries of a folder, but for notes and what tools leave behind.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let is_data = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        let starts = [".", "_", "~$", "readme", "licen", "thumbs.db", "desktop.ini"];
+        !starts.iter().any(|start| name.starts_with(start)) && !name.ends_with(".md")
+    };
+    let entries = entries.map_err(Error::io(folder))?.into_iter().filter(is_data);
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.sort_by_cached_key(|path| natural_key(path));
+    Ok(paths)
+}
+
+/// The blk files of a blocks folder; none if it is not one.
+fn block_files(entries: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let numbered =
+        |prefix| entries.iter().filter_map(move |path| Some((file_number(path, prefix)?, path)));
+    let blocks: std::collections::BTreeMap<u32, &PathBuf> = numbered("blk").collect();
+    match numbered("rev").find(|(number, _)| !blocks.contains_key(number)) {
+        Some((number, undo)) => {
+            Err(Error::file(undo, format!("blk{number:05}.dat is missing beside it")))
+        }
+        None => Ok(blocks.into_values().cloned().collect()),
+    }
+}
+
+fn expand(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+    if !path.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    if depth > 8 {
+        return Err(Error::file(path, "folders are nested past the limit of 8"));
+    }
+    let own = entries(path)?;
+    let mut blocks = block_files(&own)?;
+    // A node's data folder stands for its blocks folder.
+    if blocks.is_empty() && path.join("blocks").is_dir() {
+        blocks = block_files(&entries(&path.join("blocks"))?)?;
+    }
+    if blocks.is_empty() {
+        return own.iter().try_for_each(|entry| expand(entry, depth + 1, files));
+    }
+    files.append(&mut blocks);
+    Ok(())
+}
+
+pub(crate) fn identify(given: Vec<TableFile>, progress: &Progress) -> Result<Input> {
+    if let [only] = given.as_slice()
+        && only.path().join(MANIFEST).is_file()
+    {
+        return Ok(Input::Saved(only.path().to_owned()));
+    }
+    let mut files = Vec::new();
+    let mut seen = foldhash::HashSet::default();
+    for file in &given {
+        let mut paths = Vec::new();
+        expand(file.path(), 0, &mut paths)?;
+        if paths.is_empty() {
+            return Err(Error::file(file.path(), "the folder holds no data file"));
+        }
+        for path in paths {
+            if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                return Err(Error::file(&path, "it is given twice, and would count twice"));
+            }
+            files.push(file.at(path));
+        }
+    }
+    let paths =
+        |files: &[TableFile]| files.iter().map(|file| file.path().to_owned()).collect::<Vec<_>>();
+    if let Some(dump) = Kondor::among(&paths(&files))? {
+        return Ok(Input::Chain(Box::new(dump)));
+    }
+    // `blocks/*.dat` also names these, which are found from each blk file.
+    files.retain(|file| {
+        file_number(file.path(), "rev").is_none() && !file.path().ends_with("xor.dat")
+    });
+    let Some(first) = files.first().map(TableFile::path) else {
+        return Err(Error::Parameter("no blocks, dump or edge list was given".to_owned()));
+    };
+    let kind = Kind::of(first)?;
+    for file in &files[1..] {
+        let other = Kind::of(file.path())?;
+        if other != kind {
+            let (own, first, kind) = (other.description(), first.display(), kind.description());
+            let cause = format!("this is {own}, and {first} is {kind}; give files of one kind");
+            return Err(Error::file(file.path(), cause));
+        }
+    }
+    Ok(Input::Chain(match kind {
+        Kind::Blocks => Box::new(BlockFiles::open(&paths(&files), progress)?),
+        Kind::Json => Box::new(JsonFiles(paths(&files))),
+        Kind::Blockchair => Box::new(Blockchair::open(&paths(&files))?),
+        Kind::AwsParquet => open_aws(paths(&files))?,
+        Kind::EdgeList => return Ok(Input::EdgeLists(files)),
+    }))
+}
+
+/// Opens blocks or a dump for its transactions, telling the format by content.
+///
+/// # Errors
+/// If the files are of mixed kinds or hold no transactions, or the blocks form no chain.
+pub fn open_source(
+    paths: impl IntoIterator<Item: AsRef<Path>>,
+    progress: &Progress,
+) -> Result<Box<dyn Source + Send>, Error> {
+    let path = match identify(paths.into_iter().map(TableFile::new).collect(), progress)? {
+        Input::Chain(source) => return Ok(source),
+        Input::EdgeLists(files) => files[0].path().to_owned(),
+        Input::Saved(folder) => folder,
+    };
+    Err(Error::file(&path, "this is neither blocks nor a dump of transactions"))
+}

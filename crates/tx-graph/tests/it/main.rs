@@ -1,0 +1,9 @@
+//! Tests of the public API.
+
+mod blocks;
+mod contraction;
+mod cores;
+mod dumps;
+mod edge_lists;
+mod mainnet;
+mod support;

@@ -1,0 +1,107 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use btc_research_run::{Columns, Progress, Tabular};
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
+use tx_graph::{
+    Address, Coin, Coverage, Error, Feed, Network, Scan, ScanBuilder, Source, Transaction, TxId,
+    open_source,
+};
+
+pub fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn folder_of(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+pub fn open(scan: ScanBuilder, path: impl AsRef<Path>) -> Result<Network, Error> {
+    scan.build()?.open([path.as_ref()], &Progress::none())
+}
+
+pub fn table(network: &Network) -> Columns {
+    network.payments().unwrap().columns()
+}
+
+/// Each payment as `from>to`.
+pub fn pairs(network: &Network) -> Vec<String> {
+    network.payments().unwrap().edges().map(|(_, from, to, _)| format!("{from}>{to}")).collect()
+}
+
+#[track_caller]
+pub fn assert_fails<T>(result: Result<T, Error>, words: &[&str]) {
+    let message = result.err().expect("an error").to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?} not in: {message}");
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Owned {
+    pub id: TxId,
+    pub height: u32,
+    pub time: u32,
+    pub inputs: Vec<Coin>,
+    pub outputs: Vec<Coin>,
+}
+
+/// A source of the user's own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed(pub Vec<Owned>);
+
+impl Listed {
+    pub fn read(path: impl AsRef<Path>) -> Result<(Self, Coverage), Error> {
+        let mut all = Vec::new();
+        let coverage = open_source([path.as_ref()], &Progress::none())?.for_each(&mut |tx| {
+            let (inputs, outputs) = (tx.inputs.to_vec(), tx.outputs.to_vec());
+            all.push(Owned {
+                id: tx.id,
+                height: tx.height.unwrap_or(0),
+                time: tx.time,
+                inputs,
+                outputs,
+            });
+        })?;
+        Ok((Self(all), coverage))
+    }
+
+    /// One transaction a day between numbered addresses; no two amounts are equal.
+    pub fn between(sides: &[(&[u64], &[u64])]) -> Self {
+        let coins = |numbers: &[u64]| {
+            let coin =
+                |(&number, satoshis)| Coin { address: Some(Address::numbered(number)), satoshis };
+            numbers.iter().zip(1..).map(coin).collect()
+        };
+        let transaction = |(&(inputs, outputs), day): (&(&[u64], &[u64]), u32)| Owned {
+            id: TxId::Number(day.into()),
+            height: day,
+            time: 86_400 * day,
+            inputs: coins(inputs),
+            outputs: coins(outputs),
+        };
+        Self(sides.iter().zip(0..).map(transaction).collect())
+    }
+
+    pub fn network(&self, scan: ScanBuilder) -> Network {
+        scan.build().unwrap().contract(&mut self.clone(), &Progress::none()).unwrap()
+    }
+
+    pub fn default_network(&self) -> Network {
+        self.network(Scan::builder())
+    }
+}
+
+impl Source for Listed {
+    fn read(&mut self, feed: &mut Feed<'_>) -> Result<Coverage, Error> {
+        for &Owned { id, height, time, ref inputs, ref outputs } in &self.0 {
+            feed.push(Transaction { id, height: Some(height), time, inputs, outputs })?;
+        }
+        Ok(Coverage::new("list"))
+    }
+}
