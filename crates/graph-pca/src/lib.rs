@@ -1,1 +1,94 @@
-//! Principal components of a series of weighted graphs, related to an outside series.
+//! Principal components of a series of weighted graphs, as in Kondor et al. (2014), "Inferring the
+//! interplay of network structure and market effects in Bitcoin"; and tests of whether a component
+//! follows an outside series, such as a price, or both merely trend.
+//!
+//! ```
+//! use graph_pca::{Pca, Series, Snapshots};
+//!
+//! // Synthetic: payments shift from one exchange to another as the price swings.
+//! let swing = |day: i64| (0..=day).map(|n| ((n * n) as f64).sin()).sum::<f64>();
+//! let edges = (0..200).flat_map(|day| {
+//!     let time = 86_400 * day;
+//!     [(time, "miner", "old", 50.0 - swing(day)), (time, "miner", "new", 50.0 + swing(day))]
+//! });
+//! let price = Series::prices((0..200).map(|day| (86_400 * day, (swing(day) / 10.0).exp())))?;
+//!
+//! let pca = Pca::fit(&Snapshots::daily(edges)?, 10)?;
+//! let relation = pca.relate(&price)?;
+//! assert!(relation.main().values[0] > 0.999 && relation.main().p_values[0] < 0.01);
+//! # Ok::<(), graph_pca::Error>(())
+//! ```
+//!
+//! | In the paper | Here |
+//! |---|---|
+//! | The snapshots Wₜ and the matrix X | [`Snapshots`] |
+//! | Equation (1); uᵢ(t) in Figure 2 | [`Pca`], [`Scores`] |
+//! | Figure 1 | [`Spectrum`] |
+//! | Base networks, their power law, Figure 3's drawings | [`BaseNetwork`], [`Pca::overlap`] |
+//! | Equation (2) | [`Pca::reconstruct`] |
+//! | Table I | [`Series`], [`Pca::relate`] |
+//! | Equation (3), Figures 4 and 5 | [`Relation::fit`], [`Relation::residuals`] |
+//! | Abrupt changes, found there by eye | [`Pca::regimes`] |
+//! | Not there: p-values, unseen days, lead and lag | [`Inference`], [`WalkForward`], [`Inference::lead_lag`] |
+//!
+//! Components are numbered from 1, as in the paper. Results are
+//! [`Tabular`](btc_research_run::Tabular), to write or to plot.
+
+/// Gives checked settings their `builder`, and makes serde go through its `build`.
+macro_rules! checked_by_builder {
+    ($checked:ident, $builder:ident) => {
+        impl $checked {
+            /// A builder with the defaults.
+            pub fn builder() -> $builder {
+                $builder::default()
+            }
+        }
+
+        impl TryFrom<$builder> for $checked {
+            type Error = Error;
+
+            fn try_from(builder: $builder) -> Result<Self, Error> {
+                builder.build()
+            }
+        }
+
+        impl From<$checked> for $builder {
+            fn from(checked: $checked) -> Self {
+                checked.0
+            }
+        }
+    };
+}
+
+mod base_network;
+mod centred;
+mod error;
+mod fit;
+mod lead_lag;
+mod pca;
+mod period;
+mod power_law;
+mod regimes;
+mod relation;
+mod series;
+mod snapshots;
+mod spectrum;
+mod stats;
+mod surrogates;
+mod walk_forward;
+
+pub use base_network::{BaseNetwork, Edge, Overlap};
+pub use error::Error;
+pub use fit::{Fit, Ranking, Residuals, Scale};
+pub use jiff::Timestamp;
+pub use jiff::civil::{Date, DateTime};
+pub use lead_lag::{Lag, LeadLag};
+pub use pca::{Pca, Scores};
+pub use period::{Period, Time};
+pub use power_law::PowerLaw;
+pub use regimes::{Change, RegimeSearch, RegimeSearchBuilder, Regimes};
+pub use relation::{Correlations, Inference, InferenceBuilder, Relation};
+pub use series::{Matching, Series, Timing};
+pub use snapshots::Snapshots;
+pub use spectrum::{Decay, Spectrum};
+pub use walk_forward::{Errors, Fold, Forecast, WalkForward, WalkForwardBuilder};

@@ -1,0 +1,185 @@
+//! The paper's X, which is never formed: shares less their column means.
+
+use btc_research_linalg::{
+    BLOCK, Eigen, Lanes, SparseColumns, leading_eigen, symmetric_eigen, symmetric_eigenvalues,
+};
+use btc_research_run::ensure_fits;
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+
+use crate::error::Result;
+use crate::{Error, Snapshots};
+
+/// Singular values come from their squares, which rounding disturbs by about 1e-16 of the squared
+/// norm of the shares. At this share of that norm they still have about six digits.
+const FLOOR: f64 = 1e-5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Centred {
+    pub snapshots: Snapshots,
+    /// One over each row's total.
+    scales: Vec<f64>,
+    pub means: Vec<f64>,
+    /// The squared length of each centred column.
+    pub squares: Vec<f64>,
+    /// The squared Frobenius norm of the shares, before centring.
+    norm_squared: f64,
+}
+
+impl Centred {
+    pub fn new(snapshots: &Snapshots) -> Result<Self> {
+        let (rows, columns) = snapshots.0.weights.dim();
+        if rows < 2 {
+            let unit = snapshots.period().plural();
+            return Err(Error::Data(format!(
+                "components need at least 2 {unit} with an edge, and there is 1"
+            )));
+        }
+        let scales: Vec<f64> = snapshots.totals().iter().map(|total| total.recip()).collect();
+        let (mut means, mut squares) = (Vec::with_capacity(columns), Vec::with_capacity(columns));
+        let mut norm_squared = 0.0;
+        for column in 0..columns {
+            let shares =
+                snapshots.0.weights.column(column).map(|(row, weight)| weight * scales[row]);
+            let (sum, square) =
+                shares.fold((0.0, 0.0), |(sum, square), x| (sum + x, square + x * x));
+            means.push(sum / rows as f64);
+            squares.push(f64::max(square - sum * sum / rows as f64, 0.0));
+            norm_squared += square;
+        }
+        Ok(Self { snapshots: snapshots.clone(), scales, means, squares, norm_squared })
+    }
+
+    fn weights(&self) -> &SparseColumns {
+        &self.snapshots.0.weights
+    }
+
+    pub fn floor(&self) -> f64 {
+        FLOOR * self.norm_squared.sqrt()
+    }
+
+    pub fn total(&self) -> f64 {
+        self.squares.iter().sum()
+    }
+
+    /// `vector` as [`Centred::dot`] takes it: without its mean, over the rows' totals.
+    pub fn prepare(&self, vector: ArrayView1<'_, f64>) -> Vec<f64> {
+        let mean = vector.sum() / vector.len() as f64;
+        vector.iter().zip(&self.scales).map(|(value, scale)| (value - mean) * scale).collect()
+    }
+
+    /// The product of a column of X with a prepared vector.
+    #[inline]
+    pub fn dot(&self, column: usize, prepared: &[f64]) -> f64 {
+        self.weights().column(column).map(|(row, weight)| weight * prepared[row]).sum()
+    }
+
+    /// X · Xᵀ · vectors.
+    fn gram_times(&self, vectors: &[Lanes]) -> Vec<Lanes> {
+        let centre = |vectors: &mut [Lanes]| {
+            let means: Lanes = std::array::from_fn(|lane| {
+                vectors.iter().map(|row| row[lane]).sum::<f64>() / vectors.len() as f64
+            });
+            vectors.iter_mut().for_each(|row| (0..BLOCK).for_each(|lane| row[lane] -= means[lane]));
+        };
+        let scale = |vectors: &mut [Lanes]| {
+            vectors
+                .iter_mut()
+                .zip(&self.scales)
+                .for_each(|(row, scale)| *row = row.map(|x| x * scale));
+        };
+        let mut vectors = vectors.to_vec();
+        centre(&mut vectors);
+        scale(&mut vectors);
+        let mut product = self.weights().gram_times(&vectors);
+        scale(&mut product);
+        centre(&mut product);
+        product
+    }
+
+    fn is_tall(&self) -> bool {
+        self.means.len() < self.scales.len()
+    }
+
+    /// X · Xᵀ, or Xᵀ · X if that is smaller.
+    fn smaller_gram(&self) -> Result<Array2<f64>> {
+        let (rows, columns) = self.weights().dim();
+        let size = rows.min(columns) as f64;
+        ensure_fits(48.0 * size * size, || {
+            format!("the whole spectrum of a {rows} x {columns} matrix")
+        })?;
+        if self.is_tall() {
+            let turned = self
+                .weights()
+                .entries()
+                .map(|(row, column, x)| (column, row, x * self.scales[row as usize]));
+            let mut gram = SparseColumns::from_entries((columns, rows), turned)?.gram();
+            gram.indexed_iter_mut()
+                .for_each(|((a, b), x)| *x -= rows as f64 * self.means[a] * self.means[b]);
+            return Ok(gram);
+        }
+        let (mut gram, scales) = (self.weights().gram(), ArrayView1::from(&self.scales));
+        gram *= &scales;
+        gram *= &scales.insert_axis(Axis(1));
+        let means = gram.sum_axis(Axis(1)) / size;
+        gram -= &(&means - means.sum() / size);
+        gram -= &means.insert_axis(Axis(1));
+        Ok(gram)
+    }
+
+    /// The square roots of those of `squares` that are above the floor.
+    fn singular_values(&self, squares: &Array1<f64>) -> Result<Vec<f64>> {
+        let values: Vec<f64> =
+            squares.iter().map(|x| x.sqrt()).take_while(|&x| x > self.floor()).collect();
+        match (values.is_empty(), self.means.len()) {
+            (false, _) => Ok(values),
+            (_, 1) => Err(Error::Data(
+                "there is one edge, so every snapshot is the same once normalised".to_owned(),
+            )),
+            _ => Err(Error::Data(format!(
+                "every snapshot has the same shares, to within {FLOOR:e}, so there is no component"
+            ))),
+        }
+    }
+
+    pub fn spectrum(&self) -> Result<Vec<f64>> {
+        self.singular_values(&symmetric_eigenvalues(self.smaller_gram()?.view())?)
+    }
+
+    /// Up to `count` singular values, and their left vectors as columns.
+    pub fn decompose(&self, count: usize) -> Result<(Vec<f64>, Array2<f64>)> {
+        let (rows, columns) = self.weights().dim();
+        let noise = 4.0 * f64::EPSILON * self.norm_squared;
+        // With few edges the small Gram matrix is quicker than any iteration.
+        let leading = if columns <= count.saturating_mul(10) {
+            None
+        } else {
+            ensure_fits(100.0 * rows as f64 * count as f64, || {
+                format!("{count} components of {rows} snapshots")
+            })?;
+            leading_eigen(rows, count, noise, |vectors| self.gram_times(vectors))?
+        };
+        let is_right = leading.is_none() && self.is_tall();
+        let Eigen { values, vectors } = match leading {
+            Some(eigen) => eigen,
+            None => symmetric_eigen(self.smaller_gram()?.view())?,
+        };
+        let mut values = self.singular_values(&values)?;
+        values.truncate(count);
+        let vectors = vectors.slice(s![.., ..values.len()]);
+        if !is_right {
+            return Ok((values, vectors.to_owned()));
+        }
+        ensure_fits(8.0 * rows as f64 * values.len() as f64, || {
+            format!("the scores of {rows} snapshots")
+        })?;
+        let mut left = Array2::zeros((rows, values.len()));
+        for (column, loadings) in vectors.rows().into_iter().enumerate() {
+            self.snapshots
+                .shares(column)
+                .for_each(|(row, share)| left.row_mut(row).scaled_add(share, &loadings));
+        }
+        left -= &(left.sum_axis(Axis(0)) / rows as f64);
+        left /= &ArrayView1::from(&values);
+        Ok((values, left))
+    }
+}

@@ -1,0 +1,207 @@
+use btc_research_run::{Progress, Tabular, stream};
+use graph_pca::{
+    Date, Inference, Pca, Ranking, Relation, Scale, Series, Snapshots, Timing, WalkForward,
+};
+use ndarray::Array2;
+use rand::RngExt;
+
+use crate::support::{DAY, assert_close, assert_fails, noise, prices, snapshots, walk};
+
+const DAYS: usize = 365;
+
+/// Edges whose weights wander, trend or step: the kind that correlates with anything.
+fn wandering(seed: u64) -> Snapshots {
+    let steps = noise(seed, 12 * DAYS);
+    let paths: Vec<Vec<f64>> =
+        steps.chunks(DAYS).map(|steps| walk(steps.iter().map(|step| 0.03 * step))).collect();
+    let weight = |(day, edge): (usize, usize)| {
+        let extra = [day as f64 / 200.0, f64::from(day > 250)].get(edge).copied();
+        (paths[edge][day] + extra.unwrap_or(0.0)).exp()
+    };
+    snapshots(&Array2::from_shape_fn((DAYS, 12), weight))
+}
+
+fn quick(seed: u64) -> Inference {
+    Inference::builder().surrogates(99).max_lag(3).seed(seed).build().unwrap()
+}
+
+/// The shares of 1,000 unrelated series that some component matches at the 5% level.
+fn false_alarms(steps: impl Fn(u64) -> Vec<f64> + Sync) -> [f64; 6] {
+    let pca = Pca::fit(&wandering(1), 10).unwrap();
+    let run = |seed: usize| {
+        let (seed, least) = (seed as u64, |own: &[f64]| own.iter().copied().fold(1.0, f64::min));
+        let series = prices(&walk(steps(1000 + seed)));
+        let relation = quick(seed).relate(&pca, &series).unwrap();
+        let fit = relation.fit(Scale::Log, Ranking::Correlation, 4).unwrap();
+        let lags = quick(seed).lead_lag(&pca, &series, Timing::Close).unwrap().lags;
+        let lags = least(&Vec::from_iter(lags.iter().map(|lag| lag.p_value)));
+        let [a, b, c, d] =
+            [relation.main(), &relation.pearson, &relation.spearman, &relation.changes]
+                .map(|own| least(&own.p_values));
+        [a, b, c, d, fit.p_value, lags]
+    };
+    let runs = btc_research_run::map_indexed("walks", 1000, &Progress::none(), run).unwrap();
+    std::array::from_fn(|test| runs.iter().filter(|p| p[test] <= 0.05).count() as f64 / 1000.0)
+}
+
+#[test]
+fn unrelated_random_walks_are_significant_one_time_in_twenty() {
+    for drift in [0.0, 0.006] {
+        let shares =
+            false_alarms(|seed| noise(seed, DAYS).iter().map(|step| drift + 0.04 * step).collect());
+        println!("drift {drift}: {shares:?}");
+        // Three standard errors either way.
+        assert!(
+            shares.iter().all(|share| (0.03..=0.07).contains(share)),
+            "drift {drift}: {shares:?}"
+        );
+    }
+}
+
+#[test]
+fn heavy_tails_and_momentum_do_not_raise_false_alarms() {
+    let shares = false_alarms(|seed| {
+        let shocks =
+            stream(seed, 0).sample_iter(rand_distr::StudentT::new(3.0).unwrap()).take(DAYS);
+        let with_momentum = |last: &mut f64, shock: f64| {
+            *last = 0.3 * *last + 0.02 * shock;
+            Some(*last)
+        };
+        shocks.scan(0.0, with_momentum).collect()
+    });
+    println!("heavy tails: {shares:?}");
+    assert!(shares.iter().all(|&share| share <= 0.07), "{shares:?}");
+}
+
+/// A log price that is the first component times `scale`, `lag` days late, plus an unrelated walk
+/// whose daily steps are `ratio` times as large.
+fn planted(pca: &Pca, seed: u64, ratio: f64, lag: usize) -> Vec<f64> {
+    let scores = pca.scores().component(1).unwrap().to_vec();
+    let step = (scores.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>()
+        / DAYS as f64)
+        .sqrt();
+    let unrelated = walk(noise(5000 + seed, DAYS));
+    (0..DAYS)
+        .map(|day| 0.02 * (scores[day.saturating_sub(lag)] / step + ratio * unrelated[day]))
+        .collect()
+}
+
+#[test]
+fn a_planted_relation_is_found() {
+    let power = |ratio: f64, test: fn(&Relation) -> f64| {
+        let is_found = |&seed: &u64| {
+            let pca = Pca::fit(&wandering(seed), 10).unwrap();
+            test(&quick(seed).relate(&pca, &prices(&planted(&pca, seed, ratio, 0))).unwrap())
+                <= 0.05
+        };
+        (0..200).filter(is_found).count() as f64 / 200.0
+    };
+    let (levels, changes) =
+        (power(0.25, |own| own.main().p_values[0]), power(4.0, |own| own.changes.p_values[0]));
+    println!("power: levels {levels}, changes {changes}");
+    assert!(levels >= 0.8 && changes >= 0.8, "{levels} {changes}");
+}
+
+#[test]
+fn a_straight_line_is_never_significant() {
+    let pca = Pca::fit(&wandering(1), 3).unwrap();
+    let relation =
+        pca.relate(&prices(&Vec::from_iter((0..DAYS).map(|day| day as f64 / 100.0)))).unwrap();
+    assert!(relation.main().values[0].abs() > 0.8 && relation.main().p_values[0] == 1.0);
+    assert_close(&[relation.main().time_trend, relation.spearman.time_trend], &[1.0, 1.0], 1e-12);
+}
+
+#[test]
+fn lead_and_lag_follow_the_stated_timing() {
+    let pca = Pca::fit(&wandering(2), 3).unwrap();
+    let best = |logs: &[f64], timing| {
+        let lags = quick(0).lead_lag(&pca, &prices(logs), timing).unwrap().lags;
+        let best = lags
+            .into_iter()
+            .max_by(|a, b| a.correlation.abs().total_cmp(&b.correlation.abs()))
+            .unwrap();
+        assert!(best.correlation > 0.85 && best.component == 1 && best.p_value <= 0.01, "{best:?}");
+        best.lag
+    };
+    let [same, late] = [0, 1].map(|lag| planted(&pca, 0, 0.0, lag));
+    assert_eq!(
+        [best(&late, Timing::Close), best(&late, Timing::Start), best(&same, Timing::Start)],
+        [1, 0, -1]
+    );
+    let switch = Date::constant(1970, 4, 11);
+    assert_eq!(best(&[&late[..100], &same[100..]].concat(), Timing::StartThenClose(switch)), 0);
+    assert_eq!(best(&[&same[..100], &late[100..]].concat(), Timing::CloseThenStart(switch)), 0);
+}
+
+#[test]
+fn missing_days_are_left_out_and_the_fit_is_still_least_squares() {
+    let pca = Pca::fit(&wandering(3), 5).unwrap();
+    let scores = pca.scores().values();
+    let price = |day: usize| {
+        if day == 1 { 0.0 } else { 7.0 + 3.0 * scores[[day, 0]] - 2.0 * scores[[day, 1]] }
+    };
+    let series = Series::prices(
+        (0..200).filter(|day| day % 3 > 0).map(|day| (DAY * day as i64, price(day))),
+    )
+    .unwrap();
+    let relation = pca.relate(&series).unwrap();
+    assert_eq!(
+        (relation.matching.matched, relation.matching.zero.len(), relation.matching.missing.len()),
+        (132, 1, 232)
+    );
+    let fit = relation.fit(Scale::Linear, Ranking::SingularValue, 2).unwrap();
+    assert_close([fit.intercept].iter().chain(&fit.coefficients), &[7.0, 3.0, -2.0], 1e-9);
+    let residuals = relation.residuals(Scale::Linear, Ranking::SingularValue).unwrap();
+    assert!(residuals.rms[1] > 1e-3 && residuals.rms[2] < 1e-12);
+
+    let far =
+        Series::prices([(Date::constant(2020, 1, 1), 1.0), (Date::constant(2020, 2, 1), 2.0)])
+            .unwrap();
+    assert_fails(pca.relate(&far), &["1970-01-01 to 1970-12-31", "2020-01-01 to 2020-02-01"]);
+    assert_fails(pca.relate(&prices(&[1.0; 9])), &["throughout"]);
+    assert!(serde_json::from_str::<Inference>(r#"{"surrogates": 0}"#).is_err());
+}
+
+#[test]
+fn walking_forward_rewards_a_real_relation_and_never_sees_the_future() {
+    let all = wandering(4);
+    let shares = all.to_shares().unwrap();
+    let walk_forward = WalkForward::builder().components(11).terms(11).build().unwrap();
+    let run = |all: &Snapshots, logs: &[f64]| {
+        walk_forward.run(all, &prices(logs), &Progress::none()).unwrap()
+    };
+    let real = run(&all, &shares.column(3).to_vec()).errors;
+    assert!(
+        real.network < 1e-9
+            && real.network_changes < 1e-9
+            && real.last_value > real.previous_period
+    );
+
+    // Changing the price from the last cut-off on, and the network after it, changes no estimate up to it.
+    let mut logs = walk(noise(9, DAYS).iter().map(|step| 0.04 * step));
+    let before = run(&all, &logs);
+    let unseen = DAYS - before.folds[3].test_periods;
+    let mut altered = shares;
+    altered.slice_mut(ndarray::s![unseen + 1.., 0]).fill(5.0);
+    logs[unseen..].iter_mut().for_each(|log| *log += 1.0);
+    let after = run(&snapshots(&altered), &logs);
+    let (first, count) =
+        (before.folds[0].training_periods, unseen + 1 - before.folds[0].training_periods);
+    for name in [
+        "network",
+        "last_value",
+        "time_trend",
+        "earlier_mean",
+        "previous_period",
+        "network_changes",
+    ] {
+        let [before, after] = [&before, &after]
+            .map(|forecast| forecast.columns().get_numbers(name).unwrap().to_vec());
+        assert_close(&before[..count], &after[..count], 1e-7);
+    }
+    assert_close(
+        &before.columns().get_numbers("last_value").unwrap()[..2],
+        &[logs[first - 1]; 2],
+        1e-12,
+    );
+}

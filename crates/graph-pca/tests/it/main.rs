@@ -1,0 +1,8 @@
+//! Tests of the public API.
+
+mod components;
+mod economy;
+mod inference;
+mod prices;
+mod reference;
+mod support;
