@@ -83,7 +83,7 @@ fn tied_singular_values_are_all_found_and_flagged() {
 fn small_singular_values_are_accurate_down_to_the_floor_and_absent_below() {
     // Two orthogonal patterns, of which the second has a known tiny size.
     let with = |size: f64| {
-        let sign = |bit: usize| if bit % 2 == 0 { 1.0 } else { -1.0 };
+        let sign = |bit: usize| if bit.is_multiple_of(2) { 1.0 } else { -1.0 };
         let share = |(day, edge): (usize, usize)| {
             0.25 + 0.1 * sign(day) * sign(edge) + size * sign(day / 2) * sign(edge / 2)
         };

@@ -193,5 +193,5 @@ pub(crate) fn contract(
     }
     let rows = ledger.into_rows(clusters.user_of(), &scan.scratch, &mut account, progress)?;
     account.has_values = true;
-    Network::new(Directory::Contracted(clusters), rows, account, scan)
+    Network::new(Directory::Contracted(clusters.into()), rows, account, scan)
 }

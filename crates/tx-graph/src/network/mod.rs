@@ -27,7 +27,7 @@ use crate::{Account, Activity, Error, Payments, Scan, Summary};
 pub(crate) enum Directory {
     /// The names in an edge list.
     Listed(Vec<String>),
-    Contracted(Clusters),
+    Contracted(Box<Clusters>),
 }
 
 /// Every user and payment of a source, from which [cores](Network::core) are cut.

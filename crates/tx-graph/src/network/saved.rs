@@ -310,7 +310,7 @@ pub(crate) fn load(folder: &Path, scan: &Scan, progress: &Progress) -> Result<Ne
     let loader = Loader { folder, progress, manifest: &manifest };
     let users = loader.rows("users")?;
     let directory = match &manifest.rules {
-        Some(rules) => Directory::Contracted(loader.clusters(rules, users, &scan.scratch)?),
+        Some(rules) => Directory::Contracted(loader.clusters(rules, users, &scan.scratch)?.into()),
         None => {
             let mut names = vec![String::new(); users as usize];
             loader.table("users", columns!("user", "name"), |row| {
