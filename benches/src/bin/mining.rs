@@ -70,7 +70,7 @@ fn two_parties() -> Result<(), Error> {
         peer,
     );
     print_pace(
-        "the same, by name",
+        "the same, through `Protocol`",
         duel_pace(10_000, 200, &named, &named.strategy("modified-sm1")?)?,
         peer,
     );

@@ -34,10 +34,10 @@ struct Arguments {
     /// The memory depth of a fixed-structure scheme
     #[arg(long, default_value_t = 6)]
     depth: u32,
-    #[arg(long, default_value_t = 1000)]
+    #[arg(long, default_value_t = 4000)]
     runs: usize,
     /// A run that has not converged stops after this many steps
-    #[arg(long, default_value_t = 200_000)]
+    #[arg(long, default_value_t = 100_000)]
     steps: u64,
     #[arg(long, default_value_t = 0)]
     seed: u64,

@@ -58,7 +58,7 @@ fn mine(arguments: &Arguments, progress: &Progress) -> common::Outcome {
     let rule = Protocol::named(&arguments.rule, arguments.gamma, arguments.k)?;
     let strategy = rule.strategy(arguments.strategy.as_deref().unwrap_or(rule.usual_strategy()))?;
     let simulation = Simulation::builder().blocks(blocks).runs(runs).seed(seed).build()?;
-    let result = simulation.revenue(alpha, &rule, &strategy, progress)?;
+    let result = rule.revenue(alpha, &strategy, &simulation, progress)?;
 
     let mut json = json!({
         "alpha": alpha, "rule": result.rule, "strategy": result.strategy, "seed": seed,

@@ -86,7 +86,7 @@ impl SearchBuilder {
 pub struct Attacks {
     /// The best of them all, measured again on fresh runs so that luck does not flatter it.
     pub best: Revenue,
-    /// The best that the search itself found, and its policy; `None` if no short race gains.
+    /// The best that the search itself found, and its policy; `None` if none gains in replay.
     pub found: Option<(Revenue, Policy)>,
     /// Every attack, best first.
     pub tried: Vec<Revenue>,
@@ -188,7 +188,8 @@ impl Search {
         }
         let merit = |revenue: &Revenue| revenue.gain.mean.max(-1.0);
         played.sort_by(|one, other| merit(&other.0).total_cmp(&merit(&one.0)));
-        let found = played.iter().find(|(.., searched)| *searched);
+        let found =
+            played.iter().find(|(revenue, _, searched)| *searched && revenue.gain.mean > 0.0);
         Ok(Attacks {
             best: simulation.part(0).revenue(alpha, rule, &played[0].1, progress)?,
             found: found

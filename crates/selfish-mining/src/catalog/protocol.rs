@@ -1,5 +1,6 @@
 use btc_research_run::Progress;
 
+use super::strategy::Kind;
 use super::{AnyStrategy, RULES, STRATEGIES, unknown};
 use crate::paper::Reading;
 use crate::rule::nik::Scoring;
@@ -8,7 +9,9 @@ use crate::rule::{
 };
 use crate::solve::model::{FixedNik, InTimeWeights, LongestChain};
 use crate::strategy::{Honest, Sm1, Stubborn, Undercut};
-use crate::{Attacks, Block, Error, Fork, ForkChoice, Search, Simulation, Solver, Verdict};
+use crate::{
+    Attacks, Block, Error, Fork, ForkChoice, Revenue, Search, Simulation, Solver, Verdict,
+};
 
 /// The freshness window of `nik-windowed`, and of the strategy `undercut-window`.
 const WINDOW_SECONDS: f64 = 120.0;
@@ -134,6 +137,29 @@ impl Protocol {
             _ => return Err(unknown("strategy", name, &STRATEGIES)),
         };
         Ok(strategy.forged_if(self.forged || plain.is_some()))
+    }
+
+    /// The same as [`Simulation::revenue`], and a little quicker for the usual pairs,
+    /// which it plays without looking up the rule and strategy at each block.
+    ///
+    /// # Errors
+    /// As `Simulation::revenue`.
+    pub fn revenue(
+        &self,
+        alpha: f64,
+        strategy: &AnyStrategy,
+        simulation: &Simulation,
+        progress: &Progress,
+    ) -> Result<Revenue, Error> {
+        match (&self.rule, &strategy.kind, strategy.forged) {
+            (Rule::FirstSeen(rule), Kind::Sm1(sm1), false) => {
+                simulation.revenue(alpha, rule, sm1, progress)
+            }
+            (Rule::Nik(rule), Kind::ModifiedSm1(sm1), false) => {
+                simulation.revenue(alpha, &**rule, sm1, progress)
+            }
+            _ => simulation.revenue(alpha, self, strategy, progress),
+        }
     }
 
     /// The solver of its model, or `None` if it has none. Under an automaton,

@@ -7,14 +7,14 @@ use crate::{Strategy, Time};
 /// Any built-in strategy or solved policy as one type. Make one with `From`.
 #[derive(Clone, Debug)]
 pub struct AnyStrategy {
-    kind: Kind,
-    forged: bool,
+    pub(super) kind: Kind,
+    pub(super) forged: bool,
 }
 
 macro_rules! kinds {
     ($($name:ident),*) => {
         #[derive(Clone, Debug)]
-        enum Kind {
+        pub(super) enum Kind {
             $($name($name)),*
         }
 

@@ -129,11 +129,12 @@ impl ForkChoice for Nik {
         let mark =
             |block: &Block| Mark { timestamp: block.timestamp, received: fork.received(block) };
         let (current, challenger) = fork.branches();
-        let longest_first = if lead > 0 { [challenger, current] } else { [current, challenger] };
-        let mut sides = longest_first.map(|branch| weigh::Side::new(branch.map(mark)));
+        let swap = self.scoring == Scoring::Algorithm3 && lead > 0;
+        let (first, second) = if swap { (challenger, current) } else { (current, challenger) };
+        let mut sides = [weigh::Side::new(first.map(mark)), weigh::Side::new(second.map(mark))];
         self.scoring.weigh(&mut sides);
-        let current = usize::from(lead > 0);
-        Verdict::by_greater(sides[current].weight, sides[1 - current].weight, Verdict::Coin)
+        let margin = sides[1].weight - sides[0].weight;
+        Verdict::by_greater(0.0, if swap { -margin } else { margin }, Verdict::Coin)
     }
 
     fn start(&mut self, seed: u64, block_interval: f64) {

@@ -4,7 +4,7 @@ use selfish_mining::paper::{self, Experiment, Reading};
 use selfish_mining::rule::Nik;
 use selfish_mining::rule::nik::{AutomatonController, Basis, Controller, LengthTest, NikBuilder};
 use selfish_mining::rule::nik::{QLearning, Scoring, Signal, Step};
-use selfish_mining::strategy::{ModifiedSm1, Undercut};
+use selfish_mining::strategy::{ModifiedSm1, Sm1, Undercut};
 use selfish_mining::{Error, Progress, Tabular, Threshold, formula};
 
 use crate::{assert_near, simulation, steady};
@@ -110,6 +110,16 @@ fn fixed_k_matches_its_exact_values() {
         let found = simulation(200_000, 20).threshold(&rule, &attacker, &Progress::none());
         assert_near(found.unwrap().estimate(), threshold, 0.0);
     }
+}
+
+#[test]
+fn the_algorithms_to_the_letter_play_as_they_should() {
+    // More than 1 is at least 2.
+    let strict = fixed(1).length_test(LengthTest::MoreThanK).build().unwrap();
+    assert_near(steady(0.35, &strict, &ModifiedSm1::published()), 0.247857, 0.0);
+    // Algorithm 3 gives the longest fork a point at every height, so it is plain Bitcoin to SM1.
+    let literal = fixed(3).scoring(Scoring::Algorithm3).build().unwrap();
+    assert_near(steady(0.35, &literal, &Sm1), formula::sm1_revenue(0.35, 0.0), 0.0);
 }
 
 #[test]

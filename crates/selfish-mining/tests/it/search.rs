@@ -69,6 +69,12 @@ fn deciding_at_ticks_shrinks_the_undercutters_gain_but_leaves_some() {
 fn every_listed_name_is_known_and_a_foreign_option_is_refused() {
     for rule in RULES.map(|name| Protocol::named(name, None, None).unwrap()) {
         assert!(STRATEGIES.iter().all(|name| rule.strategy(&format!("forged-{name}")).is_ok()));
+        let (usual, runs, quiet) =
+            (rule.strategy(rule.usual_strategy()).unwrap(), simulation(500, 3), Progress::none());
+        assert_eq!(
+            rule.revenue(0.3, &usual, &runs, &quiet),
+            runs.revenue(0.3, &rule, &usual, &quiet)
+        );
         assert!(rule.strategy("sm2").unwrap_err().to_string().contains("choose from honest"));
     }
     assert!(Protocol::named("nik", Some(0.3), None).is_err());

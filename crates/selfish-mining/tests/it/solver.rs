@@ -1,4 +1,4 @@
-use selfish_mining::catalog::AnyStrategy;
+use selfish_mining::catalog::{AnyStrategy, Protocol, RULES};
 use selfish_mining::rule::nik::Scoring;
 use selfish_mining::rule::{FirstSeen, Nik, PublishOrPerish, TieBreaking};
 use selfish_mining::solve::model::{FixedNik, InTimeWeights, LongestChain};
@@ -125,6 +125,26 @@ fn the_truncation_gap_covers_what_a_longer_truncation_adds() {
         let hidden = revenue(&Solver::new(first_seen(gamma), 200).unwrap(), alpha) - best.revenue;
         let gap = solver.truncation_gap(&best, &Progress::none()).unwrap();
         assert!(hidden <= gap && gap < 20.0 * hidden, "{gap} for {hidden}");
+    }
+}
+
+#[test]
+fn every_model_converges_to_at_least_honest_revenue_at_any_share() {
+    for name in RULES {
+        let gamma = (name == "first-seen").then_some(0.8);
+        for truncation in [2, 3, 7, 16] {
+            let solver =
+                Protocol::named(name, gamma, None).unwrap().solver(Some(truncation)).unwrap();
+            for (solver, step) in
+                solver.iter().flat_map(|solver| (0..30).map(move |step| (solver, step)))
+            {
+                let alpha = f64::from(step) * 0.0172;
+                assert!(
+                    (alpha - 1e-9..=1.0).contains(&revenue(solver, alpha)),
+                    "{solver:?} at {alpha}"
+                );
+            }
+        }
     }
 }
 

@@ -198,6 +198,7 @@ impl Steering {
         self.controller.start(seed);
     }
 
+    #[cold]
     pub fn end_window(&mut self, beta: f64) {
         let FailSafe { k, windows, .. } = self.state;
         let feedback = Feedback::reward(beta).unwrap_or(Feedback::PENALTY);

@@ -75,17 +75,16 @@ impl<I> Side<I> {
 }
 
 impl Scoring {
-    /// The longest fork comes first.
+    /// For Algorithm 3 the longest fork must come first.
     #[inline(always)]
     pub(super) fn weigh<I: ExactSizeIterator<Item = Mark>>(self, sides: &mut [Side<I>]) {
-        for height in (1..=sides.first().map_or(0, |side| side.marks.len())).rev() {
-            for side in sides.iter_mut() {
-                side.here = if side.marks.len() == height { side.marks.next() } else { None };
+        match self {
+            Self::Latest => {
+                each_height(sides, |sides| share_among_best(sides, |mark| mark.timestamp.0))
             }
-            match self {
-                Self::Latest => share_among_best(sides, |mark| mark.timestamp.0),
-                Self::Algorithm3 => score_after_each(sides),
-                Self::FreshWithin(seconds) | Self::SharedWithin(seconds) => {
+            Self::Algorithm3 => each_height(sides, score_after_each),
+            Self::FreshWithin(seconds) | Self::SharedWithin(seconds) => {
+                each_height(sides, |sides| {
                     let first = sides.iter().filter_map(|side| Some(side.here?.received)).min();
                     let deadline = first.unwrap_or_default().plus_seconds(seconds);
                     share_among_best(sides, |mark| match self {
@@ -93,9 +92,24 @@ impl Scoring {
                         Self::FreshWithin(_) => mark.timestamp.0,
                         _ => 0,
                     });
-                }
+                })
             }
         }
+    }
+}
+
+#[inline(always)]
+fn each_height<I: ExactSizeIterator<Item = Mark>>(
+    sides: &mut [Side<I>],
+    score: impl Fn(&mut [Side<I>]),
+) {
+    let mut height = sides.iter().map(|side| side.marks.len()).fold(0, usize::max);
+    while height > 0 {
+        for side in sides.iter_mut() {
+            side.here = if side.marks.len() == height { side.marks.next() } else { None };
+        }
+        score(sides);
+        height -= 1;
     }
 }
 
