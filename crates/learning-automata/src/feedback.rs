@@ -45,7 +45,7 @@ impl Feedback {
     /// Binary feedback (the P-model): a reward on success, else a penalty.
     #[inline]
     pub fn reward_if(success: bool) -> Self {
-        Self { reward: f64::from(u8::from(success)) }
+        if success { Self::REWARD } else { Self::PENALTY }
     }
 
     /// Graded feedback (the Q-model): a grade from 0, the worst, to `best`.
@@ -102,10 +102,6 @@ impl Feedback {
     /// as a full one with that probability. Binary feedback draws nothing.
     #[inline]
     pub fn is_reward(self, rng: &mut Generator) -> bool {
-        if self.reward * self.as_penalty() == 0.0 {
-            self.reward == 1.0
-        } else {
-            rng.random::<f64>() < self.reward
-        }
+        self.reward == 1.0 || (self.reward != 0.0 && rng.random::<f64>() < self.reward)
     }
 }
