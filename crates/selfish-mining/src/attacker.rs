@@ -1,7 +1,5 @@
 //! The branch of a miner that follows a strategy, and its moves.
 
-use std::collections::VecDeque;
-
 use crate::node::{Luck, Node};
 use crate::strategy::{Action, Event, View};
 use crate::tree::{MARGIN, Tree};
@@ -13,8 +11,10 @@ pub(crate) struct Attacker {
     /// The highest block that its branch shares with the public one.
     pub base: BlockId,
     base_height: u64,
-    /// Its branch above `base`, lowest first.
-    branch: VecDeque<BlockId>,
+    tip: BlockId,
+    /// Its branch above `base`, lowest first, after `conceded` blocks that have left it.
+    blocks: Vec<BlockId>,
+    conceded: usize,
     published: usize,
     last_turn: Time,
 }
@@ -29,38 +29,59 @@ pub(crate) struct Stage<'a, R, L> {
 
 impl Attacker {
     pub fn new(miner: usize) -> Self {
-        let (branch, published, last_turn) = Default::default();
-        Self { miner, base: Tree::GENESIS, base_height: 0, branch, published, last_turn }
+        let (blocks, conceded, published, last_turn) = Default::default();
+        Self {
+            miner,
+            base: Tree::GENESIS,
+            base_height: 0,
+            tip: Tree::GENESIS,
+            blocks,
+            conceded,
+            published,
+            last_turn,
+        }
+    }
+
+    #[inline]
+    fn length(&self) -> usize {
+        self.blocks.len() - self.conceded
+    }
+
+    /// The block of its branch at `length` above the base, which is at least 1.
+    #[inline]
+    fn block(&self, length: usize) -> BlockId {
+        self.blocks[self.conceded + length - 1]
     }
 
     #[inline]
     pub fn tip(&self) -> BlockId {
-        self.branch.back().copied().unwrap_or(self.base)
+        self.tip
     }
 
     #[inline]
     pub fn is_ahead(&self, tree: &Tree, public: BlockId) -> bool {
-        self.base_height + self.branch.len() as u64 > tree[public].height
+        self.base_height + self.length() as u64 > tree[public].height
     }
 
     #[inline]
     pub fn mine(&mut self, tree: &mut Tree, now: Time, timestamp: Time) {
-        self.branch.push_back(tree.grow(self.tip(), self.miner, now, timestamp));
+        self.tip = tree.grow(self.tip, self.miner, now, timestamp);
+        self.blocks.push(self.tip);
     }
 
     /// Takes note that the public tip has jumped to `public`; true if that took in its blocks.
     #[inline]
     pub fn rebase(&mut self, tree: &Tree, public: BlockId) -> bool {
-        let shown = self.published.checked_sub(1).map_or(self.base, |last| self.branch[last]);
+        let shown = if self.published == 0 { self.base } else { self.block(self.published) };
         let base = tree.common_ancestor(shown, public);
         let rose = tree[base].height > self.base_height;
         if rose {
             self.concede((tree[base].height - self.base_height) as usize);
         } else {
-            for block in tree.branch(self.base, base) {
-                self.branch.push_front(block.id);
-                self.published += 1;
-            }
+            let mut regained: Vec<_> = tree.branch(self.base, base).map(|block| block.id).collect();
+            regained.reverse();
+            self.published += regained.len();
+            self.blocks.splice(self.conceded..self.conceded, regained);
             (self.base, self.base_height) = (base, tree[base].height);
         }
         rose
@@ -69,14 +90,13 @@ impl Attacker {
     /// Its lowest `count` blocks, at least one, are now on the public chain.
     #[inline]
     fn concede(&mut self, count: usize) {
-        self.base = self.branch[count - 1];
+        self.base = self.block(count);
         self.base_height += count as u64;
-        if count == self.branch.len() {
-            self.branch.clear();
-        } else {
-            self.branch.drain(..count);
-        }
         self.published -= count;
+        self.conceded += count;
+        if self.conceded > 256 + self.length() {
+            self.blocks.drain(..std::mem::take(&mut self.conceded));
+        }
     }
 
     #[inline]
@@ -84,8 +104,8 @@ impl Attacker {
         self.base =
             if behind == 0 { public } else { tree.below(public, MARGIN.min(behind.into())) };
         self.base_height = tree[self.base].height;
-        self.branch.clear();
-        self.published = 0;
+        self.blocks.clear();
+        (self.tip, self.conceded, self.published) = (self.base, 0, 0);
     }
 
     /// Returns to the public tip if the strategy's patience ran out before `now`.
@@ -110,11 +130,11 @@ impl Attacker {
         stage: &mut Stage<'_, R, impl Luck>,
         mut broadcast: impl FnMut(BlockId, usize),
     ) -> Option<Event> {
-        let length = self.branch.len().min(length as usize);
+        let length = self.length().min(length as usize);
         let count = length.checked_sub(self.published).filter(|&count| count > 0)?;
-        (self.published..length).for_each(|at| stage.tree.publish(self.branch[at], stage.now));
+        (self.published..length).for_each(|at| stage.tree.publish(self.block(at + 1), stage.now));
         self.published = length;
-        let (tip, before) = (self.branch[length - 1], stage.node.tip);
+        let (tip, before) = (self.block(length), stage.node.tip);
         broadcast(tip, count);
         let event =
             stage.node.receive(stage.tree, (tip, count), Some(self.base), stage.now, stage.luck);
@@ -135,7 +155,7 @@ impl Attacker {
     ) -> View<'a> {
         View {
             event,
-            own: self.branch.len() as u32,
+            own: self.length() as u32,
             public: (tree[node.tip].height - self.base_height) as u32,
             published: self.published as u32,
             fail_safe: node.rule.fail_safe(),
