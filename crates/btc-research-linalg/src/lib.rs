@@ -16,6 +16,7 @@
 mod correlation;
 mod eigen;
 mod error;
+mod inverse;
 mod lanczos;
 mod product;
 mod solve;
@@ -25,6 +26,7 @@ mod view;
 pub use correlation::correlation;
 pub use eigen::{Eigen, symmetric_eigen, symmetric_eigenvalues};
 pub use error::Error;
+pub use inverse::positive_definite_inverse;
 pub use lanczos::leading_eigen;
 pub use product::{gram, product};
 pub use solve::{least_squares, solve_sparse};

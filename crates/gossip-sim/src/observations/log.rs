@@ -150,7 +150,7 @@ impl Log {
             .filter(|&at| !self.kinds[at][usual])
             .for_each(|at| self.builder.forget(at));
         let mut observations = self.builder.build();
-        let coverage = coverage_while_connected(&observations);
+        let coverage = observations.coverage();
         let sparse = format!(
             "peers announced only {:.0}% of the transactions. A node is not told what it has announced itself; \
              run the monitor with -dustrelayfee=1000, so that it relays nothing",
@@ -170,19 +170,4 @@ impl Log {
         observations.warnings = warnings.iter().filter(|it| it.0).map(|it| it.1.into()).collect();
         observations
     }
-}
-
-/// The share heard of the transactions between each peer's first and last.
-fn coverage_while_connected(observations: &Observations) -> f64 {
-    let (mut spans, mut heard) = (vec![None; observations.peers.len()], 0);
-    for (transaction, delays) in observations.delays.iter().enumerate() {
-        for (span, _) in
-            spans.iter_mut().zip(delays).filter(|(_, delay)| **delay != Observations::MISSING)
-        {
-            span.get_or_insert((transaction, transaction)).1 = transaction;
-            heard += 1;
-        }
-    }
-    heard as f64
-        / spans.iter().flatten().map(|(first, last)| last - first + 1).sum::<usize>() as f64
 }

@@ -105,10 +105,15 @@ impl Observations {
         self.delays.get(transaction)?.iter().position(|&delay| delay == 0)
     }
 
-    /// The share of all pairs of transaction and peer that were heard.
+    /// The share of announcements that were heard, of the transactions between each peer's first and last.
     pub fn coverage(&self) -> f64 {
-        let heard = self.delays.iter().flatten().filter(|&&delay| delay != Self::MISSING).count();
-        heard as f64 / (self.delays.len() * self.peers.len()).max(1) as f64
+        let is_heard = |row: &usize, peer: usize| self.delays[*row][peer] != Self::MISSING;
+        let span = |peer| {
+            let mut heard = (0..self.delays.len()).filter(|row| is_heard(row, peer));
+            heard.next().map_or(0, |first| heard.next_back().unwrap_or(first) - first + 1)
+        };
+        let heard: usize = self.delays.iter().map(|row| row.iter().filter(|&&delay| delay != Self::MISSING).count()).sum();
+        heard as f64 / (0..self.peers.len()).map(span).sum::<usize>().max(1) as f64
     }
 
     /// What the reader left out.

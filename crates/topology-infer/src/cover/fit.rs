@@ -1,0 +1,126 @@
+//! Fits the model by stochastic expectation-maximisation on a sample of the nodes.
+
+use std::iter::zip;
+
+use btc_research_run::{map_indexed, stream, subseed};
+
+use super::Recording;
+use super::choose::{Choice, choose};
+use super::held_out::by_chance;
+use super::model::{DEPTHS, FIRST_INEXCUSABLE, MOST_OUTBOUND, Model, contradictions, strict};
+use super::screen::Screen;
+use crate::Error;
+use crate::messages::{Intervals, Receipt};
+use crate::timeline::{LEVELS, Timeline};
+
+const ROUNDS: u64 = 8;
+pub(super) const SWEEPS: usize = 10;
+
+/// The nodes that the model is fitted and tested on: fewer where each has more data.
+pub(super) struct Sample {
+    pub nodes: Vec<usize>,
+    pub receipts: Vec<Vec<Receipt>>,
+}
+
+impl Sample {
+    pub(super) fn new(Recording { timeline, batching, .. }: Recording<'_>) -> Self {
+        let nodes = timeline.sample((500_000 / timeline.transactions.max(1)).clamp(32, 256));
+        Self {
+            receipts: nodes.iter().map(|&node| batching.receipts(timeline, node)).collect(),
+            nodes,
+        }
+    }
+}
+
+/// At each depth, the contradictions of a node's likely peers, and of as many random ones.
+type Leaks = [[f32; 2]; DEPTHS.len()];
+
+pub(super) fn fit(
+    recording: Recording<'_>,
+    screen: &Screen,
+    Sample { nodes, receipts }: &Sample,
+) -> Result<Model, Error> {
+    let Recording { evidence, timeline, .. } = recording;
+    let (mut model, mut candidates) = (Model::new(timeline), Vec::new());
+    for round in 0..ROUNDS {
+        if round % 3 == 0 {
+            candidates =
+                map_indexed("screening peers", nodes.len(), &evidence.progress, |place| {
+                    screen.candidates(recording, nodes[place], &receipts[place], &model)
+                })?;
+        }
+        let samples = map_indexed("fitting the timer", nodes.len(), &evidence.progress, |place| {
+            let (node, mut rng) =
+                (nodes[place], stream(subseed(evidence.seed, round), place as u64));
+            let choice = choose(
+                recording,
+                node,
+                &receipts[place],
+                &candidates[place],
+                &model,
+                SWEEPS,
+                &mut rng,
+            );
+            let strict = strict(&receipts[place]);
+            let likely = choice.probabilities.iter().filter(|it| it.1 > 0.8);
+            let linked: Vec<_> =
+                likely.map(|&(peer, _)| contradictions(&strict, timeline.heard(peer))).collect();
+            let random = by_chance(timeline, node, &strict, &mut rng);
+            let leaks: Leaks = std::array::from_fn(|depth| {
+                [linked.iter().map(|it| it[depth]).sum(), linked.len() as f32 * random[depth]]
+            });
+            (leaks, choice)
+        })?;
+        let (leaks, choices): (Vec<_>, Vec<_>) = samples.into_iter().unzip();
+        update_outbound(&mut model, &choices);
+        update_penalties(&mut model, &leaks);
+        update_hazard(&mut model, timeline, &choices, receipts);
+    }
+    Ok(model)
+}
+
+fn update_outbound(model: &mut Model, choices: &[Choice]) {
+    /// Keeps every size possible.
+    const MADE_UP_NODES: f64 = 0.05;
+    let total = choices.len() as f64 + MADE_UP_NODES * (MOST_OUTBOUND + 1) as f64;
+    model.outbound = std::array::from_fn(|size| {
+        (MADE_UP_NODES + choices.iter().map(|it| it.sizes[size]).sum::<f64>()) / total
+    });
+}
+
+/// A penalty is minus the logarithm of its depth's leak rate, and never less than a shallower one.
+fn update_penalties(model: &mut Model, leaks: &[Leaks]) {
+    /// Counts made up at the present rate, which hold it where there is little data.
+    const MADE_UP: f32 = 5.0;
+    let mut least = 0.0_f32;
+    for (depth, penalty) in model.penalties.iter_mut().enumerate() {
+        let [linked, random] = [0, 1].map(|of| leaks.iter().map(|it| it[depth][of]).sum::<f32>());
+        // Without a floor, false links would raise the rate, and the rate admit more of them.
+        least = least.max(if depth >= FIRST_INEXCUSABLE { 4.5 } else { 0.0 });
+        *penalty =
+            ((random + MADE_UP) / (linked + MADE_UP * (-*penalty).exp())).ln().clamp(least, 6.0);
+        least = *penalty;
+    }
+}
+
+fn update_hazard(
+    model: &mut Model,
+    timeline: &Timeline,
+    choices: &[Choice],
+    receipts: &[Vec<Receipt>],
+) {
+    let (mut received, mut lacked) = (Intervals::zeros((LEVELS, LEVELS)), [0.0; LEVELS]);
+    let lag = model.lag();
+    for (choice, receipts) in zip(choices, receipts) {
+        let members: Vec<_> = choice.members.iter().map(|&peer| timeline.heard(peer)).collect();
+        for receipt in receipts {
+            let is_explained = members.iter().any(|ticks| {
+                ticks[receipt.transaction as usize] < receipt.heard.saturating_sub(lag)
+            });
+            let [after, by] = receipt.levels.map(usize::from);
+            *(if is_explained { &mut lacked[after] } else { &mut received[(after, by)] }) += 1.0;
+        }
+    }
+    model.hazard.fit(&received, &lacked, 20);
+    model.tabulate();
+}

@@ -1,0 +1,27 @@
+//! Inference on real Bitcoin Core and on simulated networks whose graphs are known.
+
+mod declining;
+mod published;
+mod recovery;
+mod scoring;
+
+use gossip_sim::relay::{Core, IntoRule};
+use gossip_sim::{Load, Monitor, Network, Observations, Simulation};
+
+/// 2,000 transactions from 100 real nodes, and their graph.
+fn real_core() -> (Network, Observations) {
+    let data = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data");
+    (
+        Network::read(data.join("edges.csv")).unwrap(),
+        Observations::read(data.join("observations.csv.xz")).unwrap(),
+    )
+}
+
+fn listen(network: &Network, rule: impl IntoRule, load: Load, monitor: Monitor) -> Observations {
+    let simulation = Simulation::builder(network).rule(rule).load(load).monitor(monitor).seed(11);
+    simulation.build().unwrap().run().unwrap().observations().unwrap().clone()
+}
+
+fn listen_to_core(network: &Network, transactions: usize, monitor: Monitor) -> Observations {
+    listen(network, Core::v31(), Load::steady(transactions, 3.5), monitor)
+}
