@@ -1,4 +1,5 @@
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
+use pulp::bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -147,6 +148,28 @@ impl SparseColumns {
         )
     }
 
+    /// For each column of `vectors`, the least and the greatest of zero and its products with the
+    /// columns of this matrix, whose rows are first multiplied by `scales`. It works in single
+    /// precision, so scaled entries should be near 1 at most.
+    ///
+    /// # Panics
+    /// If `scales` or `vectors` does not have a row for each row of the matrix.
+    pub fn product_ranges(&self, scales: &[f64], vectors: ArrayView2<'_, f64>) -> Vec<(f64, f64)> {
+        assert!(scales.len() == self.row_count && vectors.nrows() == self.row_count);
+        let scaled = |(&row, value): (&u32, &f64)| (value * scales[row as usize]) as f32;
+        let values: Vec<f32> = self.rows.iter().zip(&self.values).map(scaled).collect();
+        let of_group = |vectors: ArrayView2<'_, f64>| match vectors.ncols() {
+            ..=16 => Arch::new().dispatch(Ranges::<1> { matrix: self, values: &values, vectors }),
+            _ => Arch::new().dispatch(Ranges::<4> { matrix: self, values: &values, vectors }),
+        };
+        let groups: Vec<_> = vectors.axis_chunks_iter(Axis(1), 64).collect();
+        if self.entry_count().saturating_mul(groups.len()) < 16 * ENTRIES_PER_PART {
+            groups.into_iter().flat_map(of_group).collect()
+        } else {
+            groups.into_par_iter().flat_map_iter(of_group).collect()
+        }
+    }
+
     /// `A · Aᵀ`. Columns with many entries go through the dense product, and the rest pair by pair.
     pub fn gram(&self) -> Array2<f64> {
         const PANEL: usize = 256;
@@ -191,6 +214,11 @@ struct GramTimes<'a> {
     vectors: &'a [Lanes],
 }
 
+/// Never split between two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Aligned(Lanes);
+
 #[inline(always)]
 fn add_multiple(sum: Lanes, factor: f64, lanes: Lanes) -> Lanes {
     std::array::from_fn(|lane| sum[lane] + factor * lanes[lane])
@@ -203,7 +231,8 @@ impl WithSimd for GramTimes<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<Lanes> {
         let Self { matrix, columns, vectors } = self;
-        let mut result = vec![[0.0; BLOCK]; vectors.len()];
+        let vectors: Vec<Aligned> = vectors.iter().copied().map(Aligned).collect();
+        let mut result = vec![Aligned([0.0; BLOCK]); vectors.len()];
         for column in columns {
             let (rows, values) = matrix.slices(column);
             let ((row_pairs, last_row), (value_pairs, last_value)) =
@@ -211,18 +240,63 @@ impl WithSimd for GramTimes<'_> {
             // Two sums, so that an addition need not wait for the one before.
             let (mut even, mut odd) = ([0.0; BLOCK], [0.0; BLOCK]);
             for (rows, values) in row_pairs.iter().zip(value_pairs) {
-                even = add_multiple(even, values[0], vectors[rows[0] as usize]);
-                odd = add_multiple(odd, values[1], vectors[rows[1] as usize]);
+                even = add_multiple(even, values[0], vectors[rows[0] as usize].0);
+                odd = add_multiple(odd, values[1], vectors[rows[1] as usize].0);
             }
             for (&row, &value) in last_row.iter().zip(last_value) {
-                even = add_multiple(even, value, vectors[row as usize]);
+                even = add_multiple(even, value, vectors[row as usize].0);
             }
             let dot = add_multiple(even, 1.0, odd);
             for (&row, &value) in rows.iter().zip(values) {
-                result[row as usize] = add_multiple(result[row as usize], value, dot);
+                result[row as usize].0 = add_multiple(result[row as usize].0, value, dot);
             }
         }
-        result
+        result.into_iter().map(|Aligned(lanes)| lanes).collect()
+    }
+}
+
+/// Takes as many vectors at a time as fill `REGISTERS` vector registers.
+struct Ranges<'a, 'b, const REGISTERS: usize> {
+    matrix: &'a SparseColumns,
+    values: &'a [f32],
+    vectors: ArrayView2<'b, f64>,
+}
+
+impl<const REGISTERS: usize> WithSimd for Ranges<'_, '_, REGISTERS> {
+    type Output = Vec<(f64, f64)>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let (zeros, mut ranges) = ([simd.splat_f32s(0.0); REGISTERS], Vec::new());
+        for vectors in self.vectors.axis_chunks_iter(Axis(1), REGISTERS * S::F32_LANES) {
+            let mut tile = vec![zeros; vectors.nrows()];
+            for (lanes, row) in tile.iter_mut().zip(vectors.rows()) {
+                cast_slice_mut(lanes)
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(lane, &x): (&mut f32, _)| *lane = x as f32);
+            }
+            let (mut least, mut most) = (zeros, zeros);
+            for span in self.matrix.starts.windows(2).map(|ends| ends[0]..ends[1]) {
+                let mut dots = zeros;
+                for (&row, &value) in self.matrix.rows[span.clone()].iter().zip(&self.values[span])
+                {
+                    let (lanes, value) = (&tile[row as usize], simd.splat_f32s(value));
+                    for at in 0..REGISTERS {
+                        dots[at] = simd.mul_add_e_f32s(value, lanes[at], dots[at]);
+                    }
+                }
+                for at in 0..REGISTERS {
+                    least[at] = simd.min_f32s(least[at], dots[at]);
+                    most[at] = simd.max_f32s(most[at], dots[at]);
+                }
+            }
+            let lanes = cast_slice::<_, f32>(&least).iter().zip(cast_slice::<_, f32>(&most));
+            ranges.extend(
+                lanes.map(|(&least, &most)| (least.into(), most.into())).take(vectors.ncols()),
+            );
+        }
+        ranges
     }
 }
 
@@ -246,6 +320,16 @@ mod tests {
         let vectors: Vec<Lanes> =
             (0..61).map(|row| [1.0, f64::from(row), -2.0, f64::from(row % 3)]).collect();
         assert_eq!(Array2::from(sparse.gram_times(&vectors)), expected.dot(&Array2::from(vectors)));
+        let vectors =
+            Array2::from_shape_fn((61, 70), |(row, at)| ((row * (at + 1)) % 13) as f64 - 6.0);
+        let products = dense.t().dot(&vectors) * 0.5;
+        let range = |own: ndarray::ArrayView1<'_, f64>| {
+            (own.fold(0.0, |a, &b| b.min(a)), own.fold(0.0, |a, &b| b.max(a)))
+        };
+        assert_eq!(
+            sparse.product_ranges(&[0.5; 61], vectors.view()),
+            Vec::from_iter(products.columns().into_iter().map(range))
+        );
         assert!(SparseColumns::from_entries((1, 1), [(1, 0, 1.0)].into_iter()).is_err());
     }
 }

@@ -4,7 +4,7 @@ use btc_research_linalg::{
     BLOCK, Eigen, Lanes, SparseColumns, leading_eigen, symmetric_eigen, symmetric_eigenvalues,
 };
 use btc_research_run::ensure_fits;
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::error::Result;
 use crate::{Error, Snapshots};
@@ -19,8 +19,8 @@ pub(crate) struct Centred {
     /// One over each row's total.
     scales: Vec<f64>,
     pub means: Vec<f64>,
-    /// The squared length of each centred column.
-    pub squares: Vec<f64>,
+    /// The sum of the squares of X.
+    pub total: f64,
     /// The squared Frobenius norm of the shares, before centring.
     norm_squared: f64,
 }
@@ -35,7 +35,7 @@ impl Centred {
             )));
         }
         let scales: Vec<f64> = snapshots.totals().iter().map(|total| total.recip()).collect();
-        let (mut means, mut squares) = (Vec::with_capacity(columns), Vec::with_capacity(columns));
+        let (mut means, mut total) = (Vec::with_capacity(columns), 0.0);
         let mut norm_squared = 0.0;
         for column in 0..columns {
             let shares =
@@ -43,10 +43,10 @@ impl Centred {
             let (sum, square) =
                 shares.fold((0.0, 0.0), |(sum, square), x| (sum + x, square + x * x));
             means.push(sum / rows as f64);
-            squares.push(f64::max(square - sum * sum / rows as f64, 0.0));
+            total += f64::max(square - sum * sum / rows as f64, 0.0);
             norm_squared += square;
         }
-        Ok(Self { snapshots: snapshots.clone(), scales, means, squares, norm_squared })
+        Ok(Self { snapshots: snapshots.clone(), scales, means, total, norm_squared })
     }
 
     fn weights(&self) -> &SparseColumns {
@@ -55,10 +55,6 @@ impl Centred {
 
     pub fn floor(&self) -> f64 {
         FLOOR * self.norm_squared.sqrt()
-    }
-
-    pub fn total(&self) -> f64 {
-        self.squares.iter().sum()
     }
 
     /// `vector` as [`Centred::dot`] takes it: without its mean, over the rows' totals.
@@ -71,6 +67,31 @@ impl Centred {
     #[inline]
     pub fn dot(&self, column: usize, prepared: &[f64]) -> f64 {
         self.weights().column(column).map(|(row, weight)| weight * prepared[row]).sum()
+    }
+
+    /// The sign of the loading of largest magnitude, for each column of `scores`.
+    pub fn signs(&self, scores: ArrayView2<'_, f64>) -> Array1<f64> {
+        let rounding = 2.0 * f64::from(f32::EPSILON) * self.norm_squared.sqrt();
+        let sign = |((least, most), scores): ((f64, f64), _)| {
+            if (most + least).abs() > rounding {
+                return (most + least).signum();
+            }
+            // Too near for single precision. Loadings equal but for rounding go to the first edge.
+            let prepared = self.prepare(scores);
+            let loadings = (0..self.means.len()).map(|column| self.dot(column, &prepared));
+            loadings
+                .fold(
+                    0.0_f64,
+                    |best, own| if own.abs() > (1.0 + 1e-9) * best.abs() { own } else { best },
+                )
+                .signum()
+        };
+        self.weights()
+            .product_ranges(&self.scales, scores)
+            .into_iter()
+            .zip(scores.columns())
+            .map(sign)
+            .collect()
     }
 
     /// X · Xᵀ · vectors.

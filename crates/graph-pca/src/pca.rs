@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::centred::Centred;
 use crate::error::{Result, check_count};
-use crate::stats::by_magnitude;
+
 use crate::{BaseNetwork, Error, Period, Snapshots, Spectrum, Time};
 
 /// The decomposition X = UΣVᵀ of equation (1), where X is the snapshots with each row divided by
@@ -83,28 +83,6 @@ impl Tabular for Pca {
     }
 }
 
-/// The loading of largest magnitude, times the singular value. No loading exceeds the length of
-/// its column, so the search runs from the longest column and soon stops.
-fn largest_loading(
-    centred: &Centred,
-    longest_first: &[usize],
-    scores: ArrayView1<'_, f64>,
-) -> Option<f64> {
-    let (prepared, mut best) = (centred.prepare(scores), (0.0_f64, usize::MAX));
-    for &column in longest_first {
-        if centred.squares[column].sqrt() < 0.999 * best.0.abs() {
-            return Some(best.0);
-        }
-        let loading = centred.dot(column, &prepared);
-        // Loadings that are equal but for rounding go to the first edge, on any back end.
-        let margin = if column < best.1 { 1.0 - 1e-9 } else { 1.0 + 1e-9 };
-        if loading.abs() > margin * best.0.abs() {
-            best = (loading, column);
-        }
-    }
-    (longest_first.len() == centred.squares.len()).then_some(best.0)
-}
-
 impl Pca {
     /// The first `components`, or all that are above the [floor](Spectrum::floor) if that is fewer.
     ///
@@ -119,16 +97,7 @@ impl Pca {
         let (values, vectors) = centred.decompose(components.saturating_add(1))?;
         let spectrum = Spectrum::new(&centred, values, components);
         let mut scores = vectors.slice(s![.., ..spectrum.singular_values.len()]).to_owned();
-        let mut longest = by_magnitude(&centred.squares, 256);
-        for mut column in scores.columns_mut() {
-            let loading = loop {
-                match largest_loading(&centred, &longest, column.view()) {
-                    Some(loading) => break loading,
-                    None => longest = by_magnitude(&centred.squares, 8 * longest.len()),
-                }
-            };
-            column *= loading.signum();
-        }
+        scores *= &centred.signs(scores.view());
         let scores = Scores::new(snapshots.period(), snapshots.0.periods.clone(), scores);
         Ok(Self { spectrum, scores, centred })
     }

@@ -136,9 +136,10 @@ impl RegimeSearch {
         let usual = (MAD_TO_DEVIATION
             * median(&Vec::from_iter(jumps.iter().map(|jump| jump.abs()))))
         .max(1e-9 * deviation);
+        let least = (threshold * usual).max(LEAST_STEP * deviation);
         let mut steps: Vec<(usize, f64)> = Vec::new();
         for start in by_magnitude(&jumps, usize::MAX) {
-            if jumps[start].abs() < (threshold * usual).max(LEAST_STEP * deviation) {
+            if jumps[start].abs() < least {
                 break;
             }
             let (old, new, near) =
@@ -158,7 +159,11 @@ impl RegimeSearch {
                 times.iter().zip(near).map(|(&at, score)| (score - ramp.at(at)).abs()).sum();
             let is_peak = (start.saturating_sub(window / 2)..jumps.len().min(start + window / 2))
                 .all(|other| jumps[other].abs() <= jumps[start].abs());
+            // The new level must last from the date itself.
+            let jump = (start + split).checked_sub(window).and_then(|at| jumps.get(at));
+            let lasts = jump.is_none_or(|jump| jump / jumps[start] > 0.5);
             if is_peak
+                && lasts
                 && misfit(&split) < ramp_misfit
                 && steps.iter().all(|&(row, _)| row.abs_diff(start + split) > window / 2)
             {

@@ -48,8 +48,17 @@ struct Numbering<T>(HashMap<T, u32>);
 impl<T: Hash + Eq> Numbering<T> {
     #[inline]
     fn number(&mut self, item: T) -> u32 {
+        match self.0.get(&item) {
+            Some(&number) => number,
+            None => self.add(item),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, item: T) -> u32 {
         let next = self.0.len() as u32;
-        *self.0.entry(item).or_insert(next)
+        self.0.insert(item, next);
+        next
     }
 
     /// The things in order of `key`, and the place in that order of each number.

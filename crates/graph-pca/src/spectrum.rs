@@ -64,7 +64,7 @@ impl Spectrum {
         values.truncate(count);
         Self {
             singular_values: values,
-            total_sum_of_squares: centred.total(),
+            total_sum_of_squares: centred.total,
             floor: centred.floor(),
             inseparable,
         }

@@ -43,17 +43,11 @@ impl Kind {
         if path.exists() && !path.is_file() {
             return Ok(Self::EdgeList);
         }
-        let start_of = |input: &mut dyn Read| {
-            let mut start = Vec::new();
-            // Whatever stops this read will stop the real one, which knows the line.
-            let _ = input.take(1024).read_to_end(&mut start);
-            start
-        };
-        let mut bytes = start_of(&mut open(path)?);
+        let mut bytes = top_of(open(path)?);
         if is_parquet(path)? {
             return Ok(if is_aws_parquet(path)? { Self::AwsParquet } else { Self::EdgeList });
         }
-        let text = start_of(&mut open_text(path)?);
+        let text = top_of(open_text(path)?);
         let is_plain = chain_of_magic(&bytes).is_some();
         apply_key(&mut bytes, key_beside(path)?, 0);
         let is_binary = text.iter().any(|&byte| byte < b'\t') && !is_utf16(&text);
@@ -65,22 +59,24 @@ impl Kind {
             return Ok(Self::Blocks);
         }
         let text = String::from_utf8_lossy(&text);
-        let first_line = text.lines().next().unwrap_or_default();
-        let has = |columns: [&str; 2]| columns.iter().all(|column| first_line.contains(column));
         let mut marks = text.chars().filter(|c| !c.is_whitespace());
         Ok(match (marks.next(), marks.next()) {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')) => Self::Json,
-            _ if has(["block_id", "hash"]) || has(["median_time", "merkle_root"]) => {
-                Self::Blockchair
-            }
+            _ if Blockchair::is_table(&text) => Self::Blockchair,
             _ => Self::EdgeList,
         })
     }
 }
 
+/// The first bytes of a file. Whatever stops this read will stop the real one, which knows the line.
+pub(crate) fn top_of(input: impl Read) -> Vec<u8> {
+    let mut top = Vec::new();
+    let _ = input.take(1024).read_to_end(&mut top);
+    top
+}
+
 pub(crate) fn is_parquet(path: &Path) -> Result<bool> {
-    let mut start = [0; 4];
-    Ok(path.is_file() && open(path)?.read_exact(&mut start).is_ok() && start == *b"PAR1")
+    Ok(path.is_file() && top_of(open(path)?).starts_with(b"PAR1"))
 }
 
 /// Text in UTF-16 with no byte-order mark, for which the table reader has the better message.

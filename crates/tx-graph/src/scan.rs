@@ -50,9 +50,8 @@ impl Default for Scan {
 
 impl fmt::Debug for Scan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rules: Vec<&str> = self.rules.iter().map(|rule| rule.name()).collect();
         let mut fields = f.debug_struct("Scan");
-        fields.field("rules", &rules).field("from", &self.from).field("to", &self.to);
+        fields.field("rules", &self.rule_names()).field("from", &self.from).field("to", &self.to);
         fields.finish_non_exhaustive()
     }
 }
@@ -61,6 +60,10 @@ impl Scan {
     /// A builder with the defaults.
     pub fn builder() -> ScanBuilder {
         ScanBuilder::default()
+    }
+
+    pub(crate) fn rule_names(&self) -> Vec<String> {
+        self.rules.iter().map(|rule| rule.name().to_owned()).collect()
     }
 
     pub(crate) fn days(&self) -> std::ops::RangeInclusive<i32> {

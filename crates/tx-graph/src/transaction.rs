@@ -41,7 +41,8 @@ impl FromStr for TxId {
             hash.reverse();
             return Ok(Self::Hash(hash));
         }
-        let refusal = |_| Error::Data(format!("{text:.100} is not a transaction hash"));
+        let refusal =
+            |_| Error::Data(format!("{:?} is not a transaction hash", format!("{text:.100}")));
         text.parse().map(Self::Number).map_err(refusal)
     }
 }

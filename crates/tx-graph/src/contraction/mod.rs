@@ -151,12 +151,11 @@ pub(crate) fn contract(
     source: &mut (impl Source + ?Sized),
     progress: &Progress,
 ) -> Result<Network> {
-    let names = scan.rules.iter().map(|rule| rule.name().to_owned());
     let mut work = Contraction {
         scan,
         table: AddressTable::new(),
         addresses: AddressLog::new(&scan.scratch),
-        joins: JoinLog::new(&scan.scratch, names.clone().collect()),
+        joins: JoinLog::new(&scan.scratch, scan.rule_names()),
         ledger: Ledger::new(&scan.scratch),
         account: Account::default(),
         shared: vec![0; scan.rules.len()],
@@ -188,7 +187,7 @@ pub(crate) fn contract(
 
     account.first_date = Some(date_of_time(first.into()));
     account.last_date = Some(date_of_time(last.into()));
-    for (name, count) in names.zip(shared).filter(|&(_, count)| count > 0) {
+    for (name, count) in scan.rule_names().into_iter().zip(shared).filter(|&(_, count)| count > 0) {
         *account.coinjoins.entry(name).or_default() += count;
     }
     let rows = ledger.into_rows(clusters.user_of(), &scan.scratch, &mut account, progress)?;

@@ -10,7 +10,7 @@ use parquet::data_type::{
 };
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 
-use super::{Register, address_of_listing, satoshis_of};
+use super::{Register, address_of_listing, satoshis_of, seconds_of};
 use crate::error::Result;
 use crate::transaction::Batch;
 use crate::{Chain, Coin, Coverage, Error, Feed, Source, Transaction, TxId};
@@ -133,13 +133,9 @@ struct Side {
 
 impl Side {
     fn read(group: &Group<'_>, top: &str) -> Fallible<Self> {
-        if let Some(leaf) =
-            ["address", "value"].into_iter().find(|leaf| group.find(top, leaf).is_none())
-        {
-            // The first days hold only coinbases, and their files may lack inputs altogether.
-            if top == "outputs" {
-                return Err(format!("there is no column {top}.{leaf}").into());
-            }
+        // The first days hold only coinbases, and their files may lack inputs altogether.
+        if group.find(top, "value").is_some() != group.find(top, "address").is_some() {
+            return Err(format!("{top} must have the fields `address` and `value`").into());
         }
         Ok(Self {
             amounts: group.read::<DoubleType>(top, "value")?,
@@ -167,13 +163,6 @@ impl Side {
         };
         self.amounts.row(row).iter().enumerate().map(coin).collect()
     }
-}
-
-/// Seconds from any unit of Unix time: block times in two units never overlap.
-fn seconds_of(time: i64) -> Option<u32> {
-    [1, 1_000, 1_000_000, 1_000_000_000]
-        .into_iter()
-        .find_map(|unit| u32::try_from(time / unit).ok())
 }
 
 /// Appends a row group to `batch`, and each transaction's place in its block to `places`.

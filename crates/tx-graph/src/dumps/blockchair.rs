@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use btc_research_table::{Field, Lines, Reader, Row, Schema};
+use btc_research_table::{Field, Reader, Row, Schema, open_text};
 use foldhash::HashMap;
 
 use super::{Register, address_of_listing};
 use crate::error::Result;
+use crate::formats::top_of;
 use crate::{Chain, Coin, Coverage, Error, Feed, Source, Transaction, TxId};
 
 const HEIGHT: usize = 0;
@@ -108,18 +109,29 @@ impl Side {
     }
 }
 
+fn has_heading(top: &str, heading: &str) -> bool {
+    top.to_lowercase().replace(['_', ' '], "").contains(heading)
+}
+
 impl Blockchair {
+    /// Whether a file that starts with `top` is one of Blockchair's tables.
+    pub fn is_table(top: &str) -> bool {
+        ["isfromcoinbase", "haswitness", "mediantime"]
+            .iter()
+            .any(|heading| has_heading(top, heading))
+    }
+
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         let mut dump = Self { inputs: Vec::new(), outputs: Vec::new() };
         for path in paths {
-            let (schema, files) = match Lines::open(path)?.next_line()?.unwrap_or_default() {
-                header if header.contains("spending_transaction_hash") => {
-                    (INPUTS, &mut dump.inputs)
-                }
-                header if header.contains("recipient") => (OUTPUTS, &mut dump.outputs),
-                // The tables of blocks and transactions hold no address.
-                _ => continue,
-            };
+            let top = String::from_utf8_lossy(&top_of(open_text(path)?)).into_owned();
+            let (schema, files) =
+                match ["isfromcoinbase", "spending"].map(|heading| has_heading(&top, heading)) {
+                    [true, true] => (INPUTS, &mut dump.inputs),
+                    [true, false] => (OUTPUTS, &mut dump.outputs),
+                    // The tables of blocks and transactions hold no address.
+                    [false, _] => continue,
+                };
             if let Some(row) = Reader::open(path, &schema)?.next_row()? {
                 files.push((height_of(row)?, path.clone()));
             }

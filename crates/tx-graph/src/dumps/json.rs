@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::{Register, address_of_listing, address_of_script, satoshis_of};
+use super::{Register, address_of_listing, address_of_script, satoshis_of, seconds_of};
 use crate::error::Result;
 use crate::transaction::Batch;
 use crate::{Chain, Coin, Coverage, Error, Feed, Source, Transaction, TxId};
@@ -26,9 +26,10 @@ fn text<'a>(field: &'a Option<Text<'_>>) -> Option<&'a str> {
     field.as_ref().map(|text| &*text.0)
 }
 
-/// BigQuery writes numbers as strings.
+/// BigQuery writes numbers as strings, and pandas whole ones with `.0`.
 fn unquoted(value: &RawValue) -> &str {
-    value.get().trim_matches('"')
+    let text = value.get().trim_matches('"');
+    text.strip_suffix(".0").unwrap_or(text)
 }
 
 fn number<T: std::str::FromStr>(value: Option<&RawValue>, name: &str) -> Result<Option<T>, String> {
@@ -41,7 +42,11 @@ fn unix_time(value: &RawValue) -> Result<u32, String> {
     let text = unquoted(value);
     let in_utc = || format!("{}Z", text.trim_end_matches(" UTC")).parse::<Timestamp>();
     let written = || text.parse().or_else(|_| in_utc()).ok()?.as_second().try_into().ok();
-    text.parse().ok().or_else(written).ok_or_else(|| format!("{text:.60} is not a block time"))
+    text.parse()
+        .ok()
+        .and_then(seconds_of)
+        .or_else(written)
+        .ok_or_else(|| format!("{text:.60} is not a block time"))
 }
 
 /// The fields of all the formats, which do not clash.

@@ -26,6 +26,13 @@ fn satoshis_of(amount: f64, per_unit: f64) -> Result<u64, String> {
     }
 }
 
+/// Seconds from any unit of Unix time: block times in two units never overlap.
+fn seconds_of(time: i64) -> Option<u32> {
+    [1, 1_000, 1_000_000, 1_000_000_000]
+        .into_iter()
+        .find_map(|unit| u32::try_from(time / unit).ok())
+}
+
 fn address_of_script(hex: &str) -> Result<Option<Address>, String> {
     // The longest script with an address pays an uncompressed key.
     let mut script = [0; 67];

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use btc_research_run::{Columns, Tabular, ensure_fits};
-use foldhash::HashSet;
+
 use jiff::civil::Date;
 use prefetch_index::prefetch_index;
 use serde::Serialize;
@@ -183,7 +183,7 @@ impl Network {
         let statistics = CoreStatistics {
             selected_users: selected.len(),
             users: users.len(),
-            edges: rows.iter().map(|row| (row.from, row.to)).collect::<HashSet<_>>().len(),
+            edges: payments.edge_count(),
             payments: total,
             payment_share: total / all_payments,
             addresses: sizes.as_ref().map(|sizes| sizes.iter().map(|&size| u64::from(size)).sum()),

@@ -133,8 +133,7 @@ struct Collector {
     /// The first and last day of all rows, in the range or not.
     seen: (i32, i32),
     has_counts: bool,
-    /// Rows are often sorted by sender, which saves a look-up.
-    last_sender: u32,
+    short_names: foldhash::HashMap<u128, u32>,
 }
 
 impl Collector {
@@ -148,14 +147,22 @@ impl Collector {
     #[inline]
     fn add(&mut self, time: i64, from: &str, to: &str, count: f64, value: f64) -> Result<()> {
         self.account.rows += 1;
-        if from == to || count == 0.0 {
-            self.account.self_loops += u64::from(from == to);
+        if count == 0.0 {
             return Ok(());
         }
-        if self.names.as_slice().get(self.last_sender as usize).is_none_or(|last| last != from) {
-            self.last_sender = self.names.id(from);
+        let (from, to) = (self.id(from), self.id(to));
+        self.account.self_loops += u64::from(from == to);
+        if from == to { Ok(()) } else { self.rows.push(Row::payment(time, from, to, count, value)) }
+    }
+
+    #[inline]
+    fn id(&mut self, name: &str) -> u32 {
+        // Most names fit in one integer, which compares without a call.
+        if name.len() >= 16 {
+            return self.names.id(name);
         }
-        self.rows.push(Row::payment(time, self.last_sender, self.names.id(to), count, value))
+        let key = name.bytes().fold(1, |key, byte| key << 8 | u128::from(byte));
+        *self.short_names.entry(key).or_insert_with(|| self.names.id(name))
     }
 
     fn read_table(&mut self, file: &TableFile, is_alone: bool, progress: &Progress) -> Result<()> {
@@ -176,7 +183,11 @@ impl Collector {
                 None => row.time(4)?.as_second(),
             };
             if self.wants(time) {
-                let count = if has_count { row.weight(2)? } else { 1.0 };
+                let count = match row.cell(2).parse::<u32>() {
+                    Ok(count) => count.into(),
+                    Err(_) if has_count => row.weight(2)?,
+                    Err(_) => 1.0,
+                };
                 let value = if has_value { row.weight(3)? } else { 0.0 };
                 self.add(time, row.text(0)?, row.text(1)?, count, value)?;
             }
@@ -232,7 +243,7 @@ pub(crate) fn read(files: &[TableFile], scan: &Scan, progress: &Progress) -> Res
         days: scan.days(),
         seen: (i32::MAX, i32::MIN),
         has_counts: true,
-        last_sender: 0,
+        short_names: foldhash::HashMap::default(),
     };
     for file in files {
         progress.report("reading payments", all.account.rows, None)?;

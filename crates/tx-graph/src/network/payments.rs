@@ -3,7 +3,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use btc_research_run::{Column, Columns, Labels, Tabular};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use petgraph::graph::{DiGraph, NodeIndex};
 use serde::Serialize;
@@ -88,6 +88,18 @@ impl Payments {
         &self.rows
     }
 
+    pub(super) fn edge_count(&self) -> usize {
+        let users = self.names.len();
+        if users.saturating_mul(users) > 64 * self.rows.len() {
+            return self.rows.iter().map(|row| (row.from, row.to)).collect::<HashSet<_>>().len();
+        }
+        let mut bits = vec![0_u64; (users * users).div_ceil(64)];
+        for pair in self.rows.iter().map(|row| row.from as usize * users + row.to as usize) {
+            bits[pair / 64] |= 1 << (pair % 64);
+        }
+        bits.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The users, in order of name.
     pub fn users(&self) -> &[String] {
         &self.names
@@ -100,6 +112,7 @@ impl Payments {
         Self { has_values: false, ..self }
     }
 
+    #[inline]
     fn weighted(
         &self,
         weight: impl Fn(&Row) -> f64 + Clone,

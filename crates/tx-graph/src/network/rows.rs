@@ -43,6 +43,7 @@ impl Row {
         self.from != self.to
     }
 
+    #[inline]
     pub fn time(&self) -> i64 {
         i64::from(self.day) * SECONDS_PER_DAY + i64::from(self.clock & !OPENS_TRANSACTION)
     }

@@ -307,6 +307,17 @@ impl Loader<'_> {
 
 pub(crate) fn load(folder: &Path, scan: &Scan, progress: &Progress) -> Result<Network> {
     let manifest: Manifest = FORMAT.load(folder.join(MANIFEST))?;
+    let asked = scan.rule_names();
+    if let Some(rules) = manifest
+        .rules
+        .as_ref()
+        .filter(|&rules| ![rules, &Scan::default().rule_names()].contains(&&asked))
+    {
+        let cause = format!(
+            "it was contracted with the rules {rules:?}; scan the source again for {asked:?}"
+        );
+        return Err(Error::file(folder, cause));
+    }
     let loader = Loader { folder, progress, manifest: &manifest };
     let users = loader.rows("users")?;
     let directory = match &manifest.rules {

@@ -152,6 +152,11 @@ fn a_saved_network_loads_back_whole_or_not_at_all() {
         .unwrap();
     assert_eq!(loaded.core(&rule).unwrap().statistics(), network.core(&rule).unwrap().statistics());
 
+    assert_fails(
+        crate::support::open(Scan::builder().join_coinjoins(true), &folder),
+        &["scan the source again"],
+    );
+
     let path = folder.path().join("payments.csv");
     let text = std::fs::read_to_string(&path).unwrap();
     std::fs::write(&path, text.trim_end().rsplit_once('\n').unwrap().0).unwrap();
