@@ -1,1 +1,37 @@
-//! Named columns and graphs drawn as SVG and PNG.
+//! Named columns and graphs, drawn as SVG and PNG.
+//!
+//! Any [`Tabular`](btc_research_run::Tabular) result is plotted by the names of its columns.
+//!
+//! ```
+//! use btc_research_plot::Plot;
+//! use btc_research_run::{Column, Columns};
+//!
+//! let days = || Columns::new().with("date", Column::Date((16_436..16_801).collect()));
+//! let scores = days().numbers("u1", (0..365).map(|day| f64::from(day).sqrt()));
+//! let price = days().numbers("price", (0..365).map(|day| 200.0 + f64::from(day)));
+//!
+//! let plot = Plot::new().line(&scores, "date", "u1").line(&price, "date", "price").on_right();
+//! assert_eq!(plot.svg()?.matches(">price<").count(), 2); // On its axis and in the legend.
+//! # let folder = tempfile::tempdir()?;
+//! plot.save(folder.path().join("u1.svg"))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Drawing`] does the same for a petgraph graph. Names are always drawn as
+//! plain text, and the same input gives the same bytes. The `png` feature, on
+//! by default, bundles a font, so that a PNG needs none installed.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod axis;
+mod chart;
+mod drawing;
+mod error;
+mod layer;
+mod picture;
+mod plot;
+mod sheet;
+
+pub use drawing::{Drawing, MAX_NODES};
+pub use error::Error;
+pub use plot::Plot;

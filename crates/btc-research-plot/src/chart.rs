@@ -1,0 +1,244 @@
+//! From a [`Plot`] to the back end's shapes.
+
+use kuva::plot::legend::{LegendEntry, LegendPosition, LegendShape};
+use kuva::plot::line::LineStyle;
+use kuva::plot::{BarPlot, LinePlot, ScatterPlot};
+use kuva::render::layout::Layout;
+use kuva::render::plots::Plot as Shape;
+use kuva::render::render::{Scene, render_multiple, render_twin_y};
+
+use crate::axis::{Axis, Scale};
+use crate::error::undrawable;
+use crate::layer::{Kind, Mark, Names, Point, Series};
+use crate::picture::{COLOURS, GREY, literal};
+use crate::plot::Guide;
+use crate::{Error, Plot};
+
+const MAX_LABEL: usize = 100;
+const MAX_NAME: usize = 60;
+
+/// The series of a plot, with its axes fitted to them.
+struct Chart<'a> {
+    plot: &'a Plot,
+    series: Vec<Series<'a>>,
+    kind: Kind,
+    categories: Vec<String>,
+    x: Scale,
+    y: Scale,
+    right: Option<Scale>,
+}
+
+pub(crate) fn draw(plot: &Plot) -> Result<Scene, Error> {
+    let chart = Chart::new(plot)?;
+    let (mut left, mut right, mut legend) = (Vec::new(), Vec::new(), Vec::new());
+    left.extend(chart.bars()?);
+    for (index, (guide, name)) in plot.guides.iter().enumerate() {
+        let style = if index % 2 == 0 { LineStyle::Dashed } else { LineStyle::Dotted };
+        legend.push(entry(name, GREY, LegendShape::Line, &style));
+        let line = LinePlot::new().with_data(chart.guide(*guide)).with_color(GREY);
+        left.push(Shape::Line(line.with_stroke_width(1.3).with_line_style(style)));
+    }
+    for (index, series) in chart.series.iter().enumerate() {
+        let (colour, style) = look(index, series);
+        let shape = match series.layer.mark {
+            Mark::Line | Mark::Curve => LegendShape::Line,
+            Mark::Points => LegendShape::Circle,
+            Mark::Bars => LegendShape::Rect,
+        };
+        legend.insert(index, entry(&series.name, colour, shape, &style));
+        let side = if series.layer.on_right { &mut right } else { &mut left };
+        side.extend(chart.shapes(series, colour, &style));
+    }
+    let mut layout = chart.layout()?;
+    if legend.len() > 1 {
+        layout = layout.with_legend_entries(legend).with_legend_box(false);
+        layout = layout.with_legend_position(LegendPosition::OutsideRightTop);
+    }
+    Ok(match chart.right {
+        Some(_) => render_twin_y(left, right, layout),
+        None => render_multiple(left, layout),
+    })
+}
+
+/// Once the colours run out they return with other dashes.
+fn look(index: usize, series: &Series<'_>) -> (&'static str, LineStyle) {
+    let styles = [LineStyle::Solid, LineStyle::Dashed, LineStyle::Dotted, LineStyle::DashDot];
+    let style = usize::from(series.layer.dashed) + 2 * (index / COLOURS.len());
+    (COLOURS[index % COLOURS.len()], styles[style % styles.len()].clone())
+}
+
+fn entry(name: &str, colour: &str, shape: LegendShape, style: &LineStyle) -> LegendEntry {
+    let label = literal(name, MAX_NAME);
+    LegendEntry { label, color: colour.into(), shape, dasharray: style.dasharray() }
+}
+
+impl<'a> Chart<'a> {
+    fn new(plot: &'a Plot) -> Result<Self, Error> {
+        if let Some(method) = plot.too_early {
+            return undrawable(format!("`{method}` must follow the layer that it changes"));
+        }
+        let Some(first) = plot.layers.iter().find(|layer| !layer.on_right) else {
+            return undrawable("nothing is on the left axis; add a line, points or bars");
+        };
+        let kind = first.kind()?;
+        if plot.x.log && kind != Kind::Numbers {
+            return undrawable("only numbers go on a logarithmic axis");
+        }
+        let mut categories = Names::default();
+        let mut series = Vec::new();
+        for layer in &plot.layers {
+            if layer.kind()? != kind {
+                let columns = format!("{:?} and {:?}", first.x, layer.x);
+                return undrawable(format!("{columns} differ in type, and cannot share an axis"));
+            }
+            if layer.mark == Mark::Bars && (layer.on_right || plot.y.log) {
+                return undrawable("bars stand on zero, on a linear left axis");
+            }
+            series.extend(layer.series(&mut categories)?);
+        }
+
+        let side = |on_right| series.iter().filter(move |own| own.layer.on_right == on_right);
+        let points = |on_right| side(on_right).flat_map(|own| &own.points);
+        let shown = points(false).filter(|point| plot.y.shows(point.y)).map(|point| point.x);
+        let only_lines = series.iter().all(|own| own.layer.mark == Mark::Line);
+        let x = match kind {
+            Kind::Names => Scale { low: 0.5, high: categories.list.len() as f64 + 0.5, unit: 1.0 },
+            _ => plot.x.fit(shown, if only_lines { 0.0 } else { 0.03 })?,
+        };
+        let heights = |on_right| {
+            let in_view = move |point: &&Point| (x.low..=x.high).contains(&(point.x / x.unit));
+            points(on_right).filter(in_view).flat_map(|p| [p.y, p.y - p.error, p.y + p.error])
+        };
+        let levels = plot.guides.iter().filter_map(|(guide, _)| match guide {
+            Guide::Level(y) => Some(*y),
+            Guide::Diagonal => None,
+        });
+        let floor = side(false).any(|own| own.layer.mark == Mark::Bars).then_some(0.0);
+        let y = plot.y.fit(heights(false).chain(levels).chain(floor), 0.04)?;
+        let right = side(true).next().map(|_| plot.right.fit(heights(true), 0.04)).transpose()?;
+        Ok(Self { plot, series, kind, categories: categories.list, x, y, right })
+    }
+
+    fn label(&self, axis: &Axis, on_right: bool) -> String {
+        let mut layers = self.plot.layers.iter().filter(|layer| layer.on_right == on_right);
+        let only = layers.next().filter(|first| layers.all(|other| other.y == first.y));
+        let label = axis.label.as_ref().or(only.map(|layer| &layer.y));
+        literal(label.map_or("", String::as_str), MAX_LABEL)
+    }
+
+    fn layout(&self) -> Result<Layout, Error> {
+        let Self { plot, x, y, .. } = *self;
+        let x_label = plot.x.label.as_ref().unwrap_or(&plot.layers[0].x);
+        let mut layout = (plot.frame.apply(Layout::new((x.low, x.high), (y.low, y.high)))?)
+            .with_ticks(6)
+            .with_x_axis_min(x.low)
+            .with_x_axis_max(x.high)
+            .with_y_axis_min(y.low)
+            .with_y_axis_max(y.high)
+            .with_y_tick_format(y.tick_format())
+            .with_x_label(literal(x_label, MAX_LABEL))
+            .with_y_label(self.label(&plot.y, false));
+        (layout.log_x, layout.log_y) = (plot.x.log, plot.y.log);
+        layout = match self.kind {
+            Kind::Numbers => layout.with_x_tick_format(x.tick_format()),
+            Kind::Dates => {
+                layout.with_x_datetime(x.calendar(f64::from(plot.frame.size.0) / 140.0)?)
+            }
+            Kind::Names => {
+                let names: Vec<_> = self.categories.iter().map(|name| literal(name, 30)).collect();
+                let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+                let is_crowded = 10 * longest * names.len() > plot.frame.size.0 as usize;
+                let layout = layout.with_x_categories(names);
+                if is_crowded { layout.with_x_tick_rotate(-35.0) } else { layout }
+            }
+        };
+        if let Some(right) = self.right {
+            layout = (layout.with_y2_range(right.low, right.high))
+                .with_y2_axis_min(right.low)
+                .with_y2_axis_max(right.high)
+                .with_y2_tick_format(right.tick_format())
+                .with_y2_label(self.label(&plot.right, true));
+            layout.log_y2 = plot.right.log;
+        }
+        Ok(layout)
+    }
+
+    /// In steps, since y = x is curved when only one axis is logarithmic.
+    fn guide(&self, guide: Guide) -> Vec<(f64, f64)> {
+        let Scale { low, high, unit } = self.x;
+        let steps = if self.plot.x.log == self.plot.y.log { 1 } else { 64 };
+        let xs = (0..=steps).map(|step| match f64::from(step) / f64::from(steps) {
+            share if self.plot.x.log => low * (high / low).powf(share),
+            share => low + (high - low) * share,
+        });
+        let height = |x| if let Guide::Level(y) = guide { y } else { x * unit };
+        xs.map(|x| (x, height(x) / self.y.unit)).filter(|&(_, y)| self.plot.y.shows(y)).collect()
+    }
+
+    fn bars(&self) -> Result<Option<Shape>, Error> {
+        let mut groups = vec![Vec::new(); self.categories.len()];
+        let mut errors = vec![Vec::new(); self.categories.len()];
+        let all = self.series.iter().enumerate();
+        for (index, series) in all.filter(|(_, own)| own.layer.mark == Mark::Bars) {
+            let mut bars = vec![None; self.categories.len()];
+            for point in series.points.iter().filter(|point| point.y.is_finite()) {
+                if bars[point.x as usize - 1].replace(point).is_some() {
+                    let name = &self.categories[point.x as usize - 1];
+                    return undrawable(format!(
+                        "two bars are named {name:?}; split them with `by`"
+                    ));
+                }
+            }
+            for (place, bar) in bars.iter().enumerate() {
+                let (y, error) = bar.map_or((0.0, 0.0), |bar| (bar.y, bar.error));
+                groups[place].push((y / self.y.unit, look(index, series).0));
+                errors[place].push(error / self.y.unit);
+            }
+        }
+        if groups.iter().all(Vec::is_empty) {
+            return Ok(None);
+        }
+        let bars =
+            groups.into_iter().fold(BarPlot::new(), |bars, group| bars.with_group("", group));
+        let errors = errors.concat();
+        let has_errors = errors.iter().any(|&error| error > 0.0);
+        Ok(Some(Shape::Bar(if has_errors { bars.with_error(errors) } else { bars })))
+    }
+
+    fn shapes(&self, series: &Series<'_>, colour: &str, style: &LineStyle) -> Vec<Shape> {
+        let mark = series.layer.mark;
+        let (axis, y) = match self.right {
+            Some(right) if series.layer.on_right => (&self.plot.right, right),
+            _ => (&self.plot.y, self.y),
+        };
+        let place = |point: &Point| (point.x / self.x.unit, point.y / y.unit);
+        let is_gap =
+            |point: &Point| !(self.plot.x.shows(place(point).0) && axis.shows(place(point).1));
+        let (mut shapes, mut dots) = (Vec::new(), Vec::new());
+        for run in series.points.split(is_gap).filter(|_| mark != Mark::Bars) {
+            if mark != Mark::Points && run.len() > 1 {
+                let width = if series.points.len() > 200 { 1.2 } else { 2.0 };
+                let line = LinePlot::new().with_data(run.iter().map(place)).with_color(colour);
+                shapes.push(Shape::Line(
+                    line.with_stroke_width(width).with_line_style(style.clone()),
+                ));
+            }
+            // A line of one point would not show.
+            if mark != Mark::Line || run.len() == 1 || series.layer.errors.is_some() {
+                dots.extend(run);
+            }
+        }
+        if !dots.is_empty() {
+            let size = if dots.len() > 200 { 1.8 } else { 3.2 };
+            let mut scatter = ScatterPlot::new().with_data(dots.iter().copied().map(place));
+            for (drawn, dot) in
+                scatter.data.iter_mut().zip(&dots).filter(|(_, dot)| dot.error > 0.0)
+            {
+                let error = dot.error / y.unit;
+                drawn.y_err = Some((error.min((drawn.y - y.low).max(0.0)), error));
+            }
+            shapes.push(Shape::Scatter(scatter.with_color(colour).with_size(size)));
+        }
+        shapes
+    }
+}

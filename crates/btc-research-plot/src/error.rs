@@ -1,0 +1,26 @@
+use std::path::PathBuf;
+
+/// Why a picture was not drawn.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A column is missing or of the wrong type.
+    #[error(transparent)]
+    Columns(#[from] btc_research_run::Error),
+
+    /// The file could not be written.
+    #[error(transparent)]
+    File(#[from] btc_research_table::Error),
+
+    /// The data or the settings make no picture.
+    #[error("cannot draw this: {0}")]
+    Undrawable(String),
+
+    /// The file's name does not say which format to write.
+    #[error("{}: name the file .svg or, with the `png` feature, .png", .0.display())]
+    UnknownFormat(PathBuf),
+}
+
+pub(crate) fn undrawable<T>(cause: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Undrawable(cause.into()))
+}
