@@ -21,6 +21,7 @@ mod lanczos;
 mod product;
 mod solve;
 mod sparse;
+mod vectorised;
 mod view;
 
 pub use correlation::correlation;
@@ -29,5 +30,6 @@ pub use error::Error;
 pub use inverse::positive_definite_inverse;
 pub use lanczos::leading_eigen;
 pub use product::{gram, product};
-pub use solve::{least_squares, solve_sparse};
+pub use solve::least_squares;
 pub use sparse::{BLOCK, Lanes, SparseColumns};
+pub use vectorised::vectorised;

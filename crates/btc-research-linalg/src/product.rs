@@ -2,35 +2,32 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{Array2, ArrayView2, LinalgScalar};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::view::{as_faer, contiguous};
 
 /// Below this many multiplications, threads cost more than they save.
-const SERIAL_WORK: usize = 20_000_000;
+const SERIAL_WORK: usize = 250_000_000;
 
-/// Fills a row-major matrix in bands of rows; `fill` gets a band's first row and the band.
-fn by_bands<T: LinalgScalar + Send>(
+/// Works on a row-major matrix in bands of rows; `work` gets a band's first row and the band.
+fn by_bands<T: Send>(
+    values: &mut [T],
     (rows, columns): (usize, usize),
     depth: usize,
-    fill: impl Fn(usize, MatMut<'_, T>) + Sync,
-) -> Array2<T> {
-    let mut result = Array2::zeros((rows, columns));
-    let values = result.as_slice_mut().expect("a new array is contiguous");
+    work: impl Fn(usize, MatMut<'_, T>) + Sync,
+) {
     if values.len().saturating_mul(depth) < SERIAL_WORK {
-        fill(0, MatMut::from_row_major_slice_mut(values, rows, columns));
-        return result;
+        return work(0, MatMut::from_row_major_slice_mut(values, rows, columns));
     }
     // Each band repacks the other operand, so bands are tall.
-    let band = (rows / 8).clamp(192, 1152).next_multiple_of(192);
+    let band = (rows / 8).clamp(384, 1152).next_multiple_of(192);
     // The last bands of a triangle are the longest; start them first.
     values.chunks_mut(band * columns).enumerate().rev().par_bridge().for_each(|(index, values)| {
         let height = values.len() / columns;
-        fill(index * band, MatMut::from_row_major_slice_mut(values, height, columns));
+        work(index * band, MatMut::from_row_major_slice_mut(values, height, columns));
     });
-    result
 }
 
 /// The product `left · right`.
@@ -46,30 +43,42 @@ pub fn product(
     }
     let (left, right) = (contiguous(left), contiguous(right));
     let (left, right) = (as_faer(&left), as_faer(&right));
-    Ok(by_bands((left.nrows(), right.ncols()), left.ncols(), |first, band| {
-        let rows = left.subrows(first, band.nrows());
-        matmul(band, Accum::Replace, rows, right, 1.0, Par::Seq);
-    }))
+    let shape = (left.nrows(), right.ncols());
+    let mut result = Array2::zeros(shape);
+    by_bands(
+        result.as_slice_mut().expect("a new array is contiguous"),
+        shape,
+        left.ncols(),
+        |first, band| {
+            let rows = left.subrows(first, band.nrows());
+            matmul(band, Accum::Replace, rows, right, 1.0, Par::Seq);
+        },
+    );
+    Ok(result)
 }
 
 /// The dot product of every two rows: `rows · rowsᵀ`.
 pub fn gram(rows: ArrayView2<'_, f64>) -> Array2<f64> {
-    gram_of(as_faer(&contiguous(rows)))
+    let mut result = Array2::zeros((rows.nrows(), rows.nrows()));
+    let values = result.as_slice_mut().expect("a new array is contiguous");
+    add_gram(values, as_faer(&contiguous(rows)));
+    mirror_lower(values, rows.nrows());
+    result
 }
 
-pub(crate) fn gram_of<T: ComplexField + LinalgScalar>(rows: MatRef<'_, T>) -> Array2<T> {
-    let size = rows.nrows();
-    let one = <T as ComplexField>::one_impl();
-    let mut result = by_bands((size, size), rows.ncols(), |first, band| {
+/// Adds `rows · rowsᵀ` to the lower triangle of a row-major matrix.
+pub(crate) fn add_gram<T: ComplexField + Copy>(values: &mut [T], rows: MatRef<'_, T>) {
+    let one = T::one_impl();
+    by_bands(values, (rows.nrows(), rows.nrows()), rows.ncols(), |first, band| {
         let own = rows.subrows(first, band.nrows());
         let (before, rest) = band.split_at_col_mut(first);
-        matmul(before, Accum::Replace, own, rows.subrows(0, first).transpose(), one, Par::Seq);
+        matmul(before, Accum::Add, own, rows.subrows(0, first).transpose(), one, Par::Seq);
         let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
         let diagonal = rest.subcols_mut(0, own.nrows());
         triangular::matmul(
             diagonal,
             lower,
-            Accum::Replace,
+            Accum::Add,
             own,
             full,
             own.transpose(),
@@ -78,11 +87,9 @@ pub(crate) fn gram_of<T: ComplexField + LinalgScalar>(rows: MatRef<'_, T>) -> Ar
             Par::Seq,
         );
     });
-    mirror_lower(result.as_slice_mut().expect("a new array is contiguous"), size);
-    result
 }
 
-fn mirror_lower<T: Copy>(values: &mut [T], size: usize) {
+pub(crate) fn mirror_lower<T: Copy>(values: &mut [T], size: usize) {
     const TILE: usize = 32;
     for top in (0..size).step_by(TILE) {
         for left in (top..size).step_by(TILE) {

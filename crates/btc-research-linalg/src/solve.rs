@@ -1,10 +1,9 @@
 use faer::Mat;
-use faer::linalg::solvers::{Solve, SolveLstsq};
-use faer::sparse::{SparseColMat, Triplet};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use faer::linalg::solvers::SolveLstsq;
+use ndarray::{Array1, ArrayView1, ArrayView2};
 
 use crate::Error;
-use crate::view::{as_faer, contiguous, to_array};
+use crate::view::{as_faer, contiguous};
 
 /// The `x` that makes `design · x` closest to `target`, by pivoted QR.
 ///
@@ -33,25 +32,4 @@ pub fn least_squares(
     } else {
         Err(Error::Singular)
     }
-}
-
-/// Solves `A · X = right` by sparse LU, where `A` is square and given as
-/// (row, column, value) entries, repeats being summed.
-///
-/// # Errors
-/// If an entry is out of range, or `A` is singular.
-pub fn solve_sparse(
-    entries: &[(usize, usize, f64)],
-    right: ArrayView2<'_, f64>,
-) -> Result<Array2<f64>, Error> {
-    let triplets: Vec<_> =
-        entries.iter().map(|&(row, column, value)| Triplet::new(row, column, value)).collect();
-    let matrix =
-        SparseColMat::<usize, f64>::try_new_from_triplets(right.nrows(), right.nrows(), &triplets);
-    let factors = matrix
-        .map_err(|cause| Error::Shape(cause.to_string()))?
-        .sp_lu()
-        .map_err(|_| Error::Singular)?;
-    let solution = to_array(factors.solve(as_faer(&contiguous(right))).as_ref());
-    if solution.iter().all(|value| value.is_finite()) { Ok(solution) } else { Err(Error::Singular) }
 }

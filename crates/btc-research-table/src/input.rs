@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::Error;
+use crate::read_ahead::ReadAhead;
 
 /// The longest line, and the longest quoted record, that is read: 64 MiB. The
 /// JSON of the largest possible transaction is under half of that.
@@ -14,6 +15,9 @@ pub const MAX_LINE_BYTES: usize = 64 << 20;
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 const XZ: &[u8] = b"\xfd7zXZ\0";
 const BLOCK_BYTES: usize = 64 << 10;
+
+/// An archive past this size is undone on a thread of its own.
+const READ_AHEAD_BYTES: u64 = 512 << 10;
 
 /// `xz -9` needs 65 MiB; a header that asks for far more is refused.
 const XZ_MEMORY_KIB: u32 = 300 << 10;
@@ -24,18 +28,21 @@ const XZ_MEMORY_KIB: u32 = 300 << 10;
 /// # Errors
 /// If the file cannot be opened.
 pub fn open(path: &Path) -> Result<Box<dyn BufRead + Send>, Error> {
-    fn buffered<R: Read>(bytes: R) -> BufReader<R> {
-        BufReader::with_capacity(BLOCK_BYTES, bytes)
-    }
-    let mut file = buffered(File::open(path).map_err(|cause| Error::io(path, cause))?);
-    let start = file.fill_buf().map_err(|cause| Error::io(path, cause))?;
-    Ok(if start.starts_with(GZIP) {
-        Box::new(buffered(flate2::bufread::MultiGzDecoder::new(file)))
+    let refusal = |cause| Error::io(path, cause);
+    let mut file = BufReader::with_capacity(BLOCK_BYTES, File::open(path).map_err(refusal)?);
+    let is_large = file.get_ref().metadata().map_err(refusal)?.len() > READ_AHEAD_BYTES;
+    let start = file.fill_buf().map_err(refusal)?;
+    let decoder: Box<dyn Read + Send> = if start.starts_with(GZIP) {
+        Box::new(flate2::bufread::MultiGzDecoder::new(file))
     } else if start.starts_with(XZ) {
-        Box::new(buffered(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY_KIB)))
+        Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_MEMORY_KIB))
     } else {
-        Box::new(file)
-    })
+        return Ok(Box::new(file));
+    };
+    if is_large && rayon::current_num_threads() > 1 {
+        return Ok(Box::new(ReadAhead::new(decoder).map_err(refusal)?));
+    }
+    Ok(Box::new(BufReader::with_capacity(BLOCK_BYTES, decoder)))
 }
 
 /// Whether [`open`] would decompress a file that begins with these bytes.

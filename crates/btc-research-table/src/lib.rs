@@ -38,6 +38,7 @@ mod number;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod read_ahead;
 mod reader;
 mod record;
 mod row;

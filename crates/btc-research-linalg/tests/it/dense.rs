@@ -1,6 +1,4 @@
-use btc_research_linalg::{
-    Error, correlation, gram, least_squares, product, solve_sparse, symmetric_eigen,
-};
+use btc_research_linalg::{Error, correlation, gram, least_squares, product, symmetric_eigen};
 use ndarray::{Array2, Axis, array, s};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -9,13 +7,19 @@ fn random(rows: usize, columns: usize) -> Array2<f64> {
     Array2::from_shape_simple_fn((rows, columns), || rng.random())
 }
 
+fn correlate(samples: &Array2<f32>) -> Array2<f32> {
+    correlation(samples.nrows(), samples.ncols(), &|row, values| {
+        values.copy_from_slice(&samples.row(row).to_vec())
+    })
+}
+
 fn distance(left: &Array2<f64>, right: &Array2<f64>) -> f64 {
     (left - right).iter().map(|gap| gap.abs()).max_by(f64::total_cmp).unwrap_or(0.0)
 }
 
 #[test]
 fn products_match_ndarray_in_every_layout_and_across_bands() {
-    let matrix = random(450, 260);
+    let matrix = random(800, 420);
     for rows in
         [matrix.view(), matrix.t(), matrix.slice(s![..;2, ..;-1]), matrix.slice(s![..0, ..])]
     {
@@ -27,11 +31,11 @@ fn products_match_ndarray_in_every_layout_and_across_bands() {
 
 #[test]
 fn correlation_matches_the_definition() {
-    let mut samples = random(600, 230) + 50.0;
+    let mut samples = random(1_000, 600) + 50.0;
     samples.accumulate_axis_inplace(Axis(1), |before, value| *value += 0.5 * before);
     let centred = &samples - &samples.mean_axis(Axis(0)).unwrap();
     let unit = &centred / &centred.map_axis(Axis(0), |column| column.dot(&column).sqrt());
-    let found = correlation(samples.mapv(|value| value as f32)).mapv(f64::from);
+    let found = correlate(&samples.mapv(|value| value as f32)).mapv(f64::from);
     assert!(distance(&found, &unit.t().dot(&unit)) < 1e-5);
 }
 
@@ -39,7 +43,7 @@ fn correlation_matches_the_definition() {
 fn missing_and_constant_columns_give_no_nan() {
     let nan = f32::NAN;
     let found =
-        correlation(array![[1.0, 2.0, 0.1, nan], [nan, nan, 0.1, nan], [3.0, 0.0, 0.1, nan]]);
+        correlate(&array![[1.0, 2.0, 0.1, nan], [nan, nan, 0.1, nan], [3.0, 0.0, 0.1, nan]]);
     assert!((found[(0, 1)] + 1.0).abs() < 1e-6);
     assert!(found.slice(s![2.., ..]).iter().all(|&value| value == 0.0));
 }
@@ -70,11 +74,4 @@ fn least_squares_fits_a_line_and_refuses_dependent_columns() {
         least_squares(array![[1.0, 2.0], [2.0, 4.0]].view(), array![1.0, 1.0].view()),
         Err(Error::Singular)
     );
-}
-
-#[test]
-fn sparse_solve_sums_repeated_entries() {
-    let entries = [(0, 1, 1.0), (0, 1, 1.0), (1, 0, 4.0), (1, 1, 1.0)];
-    let solution = solve_sparse(&entries, array![[6.0], [7.0]].view()).unwrap();
-    assert!(distance(&solution, &array![[1.0], [3.0]]) < 1e-12);
 }

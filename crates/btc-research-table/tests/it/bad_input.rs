@@ -69,6 +69,16 @@ fn an_archive_cut_anywhere_is_refused() {
 }
 
 #[test]
+fn a_large_archive_reads_whole_or_is_refused() {
+    let rows = (0..1_000_u64)
+        .map(|row| format!("2016-01-02,{}\n", row.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+    let archive = [gzipped("date,price\n"), gzipped(&rows.collect::<String>()).repeat(70)].concat();
+    assert!(archive.len() > 512 << 10);
+    assert_eq!(prices_in(&stored(&archive)).unwrap().len(), 70_000);
+    assert_refused(&archive[..archive.len() - 3], "cut off or damaged");
+}
+
+#[test]
 fn an_endless_line_is_refused_at_the_limit() {
     let member = gzipped(&"a".repeat(1 << 20));
     assert_refused(member.repeat((MAX_LINE_BYTES >> 20) + 1), "longer than the limit of 64 MiB");

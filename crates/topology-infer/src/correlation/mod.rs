@@ -2,7 +2,7 @@
 
 mod edge_corr;
 
-use btc_research_linalg::{correlation, positive_definite_inverse};
+use btc_research_linalg::{correlation, positive_definite_inverse, vectorised};
 use gossip_sim::Observations;
 use ndarray::{Array2, ArrayView1};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -21,17 +21,26 @@ const SCORED_PARTNERS: usize = 32;
 /// # Errors
 /// If the matrix cannot fit in memory.
 pub fn delay_correlation(evidence: &Evidence<'_>) -> Result<Array2<f32>, Error> {
-    evidence.ensure_fits(4.0, 4.0)?;
-    let mut samples = Vec::with_capacity(evidence.transactions() * evidence.peers());
-    for (row, delays) in evidence.observations.delays().iter().enumerate() {
-        let first = evidence.observations.first_sightings()[row] as f64;
-        let start = evidence.births.as_ref().map_or(0.0, |births| first - births[row] * 1e6) as f32;
-        samples.extend(delays.iter().map(|&delay| {
-            if delay == Observations::MISSING { f32::NAN } else { start + delay as f32 }
-        }));
-    }
-    let samples = Array2::from_shape_vec((evidence.transactions(), evidence.peers()), samples);
-    Ok(correlation(samples.expect("each row has an entry for each peer")))
+    evidence.ensure_fits(0.0, 4.0)?;
+    let observations = evidence.observations;
+    Ok(correlation(evidence.transactions(), evidence.peers(), &|row, values| {
+        // In units of 2 µs, since signed integers convert much faster.
+        let first = observations.first_sightings()[row] as f64;
+        let start =
+            evidence.births.as_ref().map_or(0.0, |births| (first - births[row] * 1e6) / 2.0) as f32;
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (value, &delay) in values.iter_mut().zip(&observations.delays()[row]) {
+                    *value = if delay == Observations::MISSING {
+                        f32::NAN
+                    } else {
+                        start + (delay / 2) as i32 as f32
+                    };
+                }
+            },
+        );
+    }))
 }
 
 /// The `count` other peers with the highest entries in a node's row, best first.
@@ -132,7 +141,7 @@ impl EdgeScorer for PartialCorr {
     fn infer(&self, evidence: &Evidence<'_>) -> Result<Inference, Error> {
         /// Keeps the matrix invertible with few transactions or a constant peer.
         const RIDGE: f64 = 1e-3;
-        evidence.ensure_fits(4.0, 36.0)?;
+        evidence.ensure_fits(0.0, 36.0)?;
         let peers = evidence.peers();
         let matrix =
             delay_correlation(evidence)?.mapv(f64::from) + RIDGE * Array2::<f64>::eye(peers);

@@ -1,5 +1,7 @@
 //! Ranks every other peer as a node's outbound peer, each on its own, to pick the few worth a closer look.
 
+use btc_research_linalg::vectorised;
+
 use super::Recording;
 use super::model::{FIRST_INEXCUSABLE, Model};
 use crate::correlation::best;
@@ -15,6 +17,9 @@ const SCALE: f32 = 4.0;
 
 /// A receipt less surprising than this is not worth a pass over all peers.
 const LEAST_SURPRISE: f32 = 0.5;
+
+/// A peer with a lower log likelihood is no candidate.
+const RULED_OUT: f32 = -25.0;
 
 pub(super) struct Screen {
     /// For each transaction, each peer's tick, at most 255; empty if it is not screened.
@@ -49,6 +54,23 @@ impl Screen {
         model: &Model,
     ) -> Vec<usize> {
         let Recording { evidence, timeline, .. } = recording;
+        let scores = vectorised(
+            #[inline(always)]
+            || self.scores(timeline, receipts, model),
+        );
+        let scores = scores.into_iter().enumerate().filter_map(|(peer, score)| {
+            match evidence.label(node, peer) {
+                _ if peer == node => None,
+                Some(is_linked) => is_linked.then_some((peer, f32::MAX)),
+                None => (score as f32 > SCALE * RULED_OUT).then_some((peer, score as f32)),
+            }
+        });
+        let known = evidence.labels.links.iter().filter(|it| it.0 == node || it.1 == node).count();
+        best(scores, known + (150_000 / receipts.len().max(1)).clamp(40, 400))
+    }
+
+    #[inline(always)]
+    fn scores(&self, timeline: &Timeline, receipts: &[Receipt], model: &Model) -> Vec<i32> {
         let (penalty, slack) = ((SCALE * model.penalties[FIRST_INEXCUSABLE]) as i32, model.slack());
         let (mut scores, mut gains, mut contradicted) =
             (vec![0_i32; timeline.peers], vec![0_u8; timeline.peers], vec![0_u8; timeline.peers]);
@@ -85,14 +107,6 @@ impl Screen {
                 }
             }
         }
-        let scores = scores.into_iter().enumerate().filter_map(|(peer, score)| {
-            match evidence.label(node, peer) {
-                _ if peer == node => None,
-                Some(is_linked) => is_linked.then_some((peer, f32::MAX)),
-                None => Some((peer, score as f32)),
-            }
-        });
-        let known = evidence.labels.links.iter().filter(|it| it.0 == node || it.1 == node).count();
-        best(scores, known + (150_000 / receipts.len().max(1)).clamp(40, 400))
+        scores
     }
 }

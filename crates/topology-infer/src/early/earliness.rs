@@ -7,17 +7,17 @@ use crate::messages::Recording;
 use crate::timeline::{LEVELS, Timeline, UNHEARD};
 
 /// Peers whose columns are computed together.
-const PEERS_A_TASK: usize = 16;
+const PEERS_A_TASK: usize = 64;
 
 /// Added to every rank, so that one first place does not outweigh all else.
 const FLOOR_PEERS: f64 = 2.0;
 
 /// For each transaction and peer, 1 / √u, where u is the share of peers that
-/// were as early; NaN if it was not heard.
+/// were as early; NaN if it was not heard. The peers come in groups, a matrix each.
 ///
 /// Where messages are flushes, u is of the time at which the peer got the
 /// transaction, averaged over the interval in which that lies. A late flush then no longer looks like a late peer.
-pub(super) fn earliness(recording: Recording<'_>) -> Result<Array2<f32>, Error> {
+pub(super) fn earliness(recording: Recording<'_>) -> Result<Vec<Array2<f32>>, Error> {
     let Recording { evidence, timeline, batching } = recording;
     let by_interval = batching.flushes_everything().then(|| by_interval(recording));
     let by_level = by_level(timeline);
@@ -36,22 +36,18 @@ pub(super) fn earliness(recording: Recording<'_>) -> Result<Array2<f32>, Error> 
         }
         column
     };
-    let mut matrix = Array2::zeros((timeline.transactions, timeline.peers));
-    // A few hundred columns at a time, so that the matrix is never held twice.
-    for first in (0..timeline.peers).step_by(32 * PEERS_A_TASK) {
-        let count = (timeline.peers - first).min(32 * PEERS_A_TASK);
-        let columns = map_indexed("measuring earliness", count, &evidence.progress, |place| {
-            column(first + place)
-        })?;
-        for (task, columns) in columns.chunks(PEERS_A_TASK).enumerate() {
-            for (row, mut values) in matrix.outer_iter_mut().enumerate() {
-                let values = &mut values.as_slice_mut().expect("rows are contiguous")
-                    [first + task * PEERS_A_TASK..];
-                values.iter_mut().zip(columns).for_each(|(value, column)| *value = column[row]);
-            }
-        }
-    }
-    Ok(matrix)
+    Ok(map_indexed(
+        "measuring earliness",
+        timeline.peers.div_ceil(PEERS_A_TASK),
+        &evidence.progress,
+        |task| {
+            let columns: Vec<_> =
+                (task * PEERS_A_TASK..timeline.peers).take(PEERS_A_TASK).map(column).collect();
+            Array2::from_shape_fn((timeline.transactions, columns.len()), |(row, place)| {
+                columns[place][row]
+            })
+        },
+    )?)
 }
 
 fn floor(timeline: &Timeline) -> f64 {

@@ -35,6 +35,14 @@ pub(crate) fn infer(
     evidence.ensure_fits(4.0, 8.0)?;
     let earliness = earliness::earliness(Recording { evidence, timeline: &timeline, batching })?;
     drop(timeline);
-    let strengths = regress::strengths(correlation(earliness), evidence)?;
+    let correlation = correlation(evidence.transactions(), evidence.peers(), &|row, mut values| {
+        for group in &earliness {
+            let part =
+                values.split_off_mut(..group.ncols()).expect("the groups hold each peer once");
+            part.copy_from_slice(group.row(row).to_slice().expect("rows are contiguous"));
+        }
+    });
+    drop(earliness);
+    let strengths = regress::strengths(correlation, evidence)?;
     Inference::with_labels("early", evidence, echo::links(&strengths, evidence)?)
 }

@@ -1,5 +1,6 @@
 //! Forward regression of each node on the others.
 
+use btc_research_linalg::vectorised;
 use btc_research_run::map_indexed;
 use ndarray::Array2;
 
@@ -19,7 +20,10 @@ pub(super) fn strengths(
     let root = (evidence.transactions() as f32).sqrt();
     let nodes = correlation.nrows();
     let mut rows = map_indexed("regressing each node", nodes, &evidence.progress, |node| {
-        regress(&correlation, node, root)
+        vectorised(
+            #[inline(always)]
+            || regress(&correlation, node, root),
+        )
     })?;
     // Tile by tile, so that the walk down a column stays in cache.
     for top in (0..nodes).step_by(32) {
@@ -49,6 +53,7 @@ fn remove_common_part(correlation: &mut Array2<f32>) {
 }
 
 /// The t of every other node given the chosen ones, and of a chosen one given the rest.
+#[inline(always)]
 fn regress(correlation: &Array2<f32>, node: usize, root: f32) -> Vec<f32> {
     /// Keeps a node that the chosen ones determine from being divided by zero.
     const LEAST_VARIANCE: f32 = 1e-3;
