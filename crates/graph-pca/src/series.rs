@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use btc_research_run::{Column, Columns, Tabular};
 use btc_research_table::{Field, Reader, Schema, TableFile};
 use jiff::civil::Date;
 use serde::Serialize;
@@ -85,12 +86,13 @@ impl FromStr for Timing {
 /// An outside series, such as a price, to compare components with.
 ///
 /// It is matched to snapshots by date, and nothing is filled in. A week or month takes its last
-/// value.
+/// value. As a table: `date`, and `price` for prices or else `value`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     values: BTreeMap<i64, f64>,
     /// When a price was given as zero, which means that there was no market.
     zeros: Vec<i64>,
+    is_price: bool,
 }
 
 /// How an outside series met the snapshots.
@@ -121,7 +123,7 @@ impl Series {
     /// # Errors
     /// If a value is not finite, one time has two values, or there is none.
     pub fn new(values: impl IntoIterator<Item = (impl Time, f64)>) -> Result<Self, Error> {
-        let mut series = Self { values: BTreeMap::new(), zeros: Vec::new() };
+        let mut series = Self { values: BTreeMap::new(), zeros: Vec::new(), is_price: false };
         for (time, value) in values {
             series.insert(checked_seconds(time)?, value).map_err(Error::Data)?;
         }
@@ -147,7 +149,7 @@ impl Series {
     /// With the line, if a row is bad, a price is negative, or one date has two prices.
     pub fn read_prices(file: impl Into<TableFile>) -> Result<Self, Error> {
         let mut reader = Reader::open(file, &PRICES)?;
-        let mut series = Self { values: BTreeMap::new(), zeros: Vec::new() };
+        let mut series = Self { values: BTreeMap::new(), zeros: Vec::new(), is_price: false };
         while let Some(row) = reader.next_row()? {
             let midnight = row.date(0)?.unix_seconds();
             if row.optional_number(1)?.is_some() {
@@ -184,6 +186,7 @@ impl Series {
         if let Some((&time, price)) = self.values.iter().find(|(_, price)| **price < 0.0) {
             return Err(format!("the price of {} is {price}", date_of(time)));
         }
+        self.is_price = true;
         self.zeros =
             self.values.extract_if(.., |_, price| *price == 0.0).map(|(time, _)| time).collect();
         if self.values.is_empty() {
@@ -216,6 +219,7 @@ impl Series {
         Self {
             values: self.values.iter().map(|(&time, &value)| (closed(time), value)).collect(),
             zeros: self.zeros.iter().copied().map(closed).collect(),
+            is_price: self.is_price,
         }
     }
 
@@ -267,5 +271,17 @@ impl Series {
             )));
         }
         Ok(Matched { matching: Matching { matched: rows.len(), missing, zero }, rows, values })
+    }
+}
+
+impl Tabular for Series {
+    fn columns(&self) -> Columns {
+        let times = self.values.keys().copied();
+        let dates = match self.is_daily() {
+            true => Column::Date(times.map(|time| (time / DAY) as i32).collect()),
+            false => Column::Time(times.collect()),
+        };
+        let name = if self.is_price { "price" } else { "value" };
+        Columns::new().with("date", dates).numbers(name, self.values.values().copied())
     }
 }

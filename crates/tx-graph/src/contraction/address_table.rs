@@ -1,11 +1,14 @@
 //! Numbers addresses in order of first appearance, in about 21 bytes each.
 //!
-//! An address is known by 90 bits of SipHash under keys drawn afresh for each table. Among two
-//! billion addresses two collide with probability (2·10⁹)² / 2⁹¹ < 2·10⁻⁹, and nobody who
+//! An address is known by 84 bits of SipHash under keys drawn afresh for each table. Among two
+//! billion addresses two collide with probability (2·10⁹)² / 2⁸⁵ < 1.1·10⁻⁷, and nobody who
 //! chooses addresses knows the keys. Ids do not depend on the keys.
 
 use std::hash::{BuildHasher, RandomState};
 
+use btc_research_run::ensure_fits;
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use memmap2::MmapMut;
 use prefetch_index::prefetch_index;
 use siphasher::sip128::SipHasher13;
 
@@ -14,7 +17,8 @@ use crate::rules::NO_ADDRESS;
 use crate::{Address, AddressKind, Coin, Error};
 
 /// Shards grow one at a time, so the table is never held twice.
-const SHARDS: usize = 1 << 10;
+const SHARDS: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
 struct Fingerprint {
@@ -23,63 +27,93 @@ struct Fingerprint {
     shard: u16,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 struct Slot {
     high: u64,
     low: u16,
-    id: u32,
+    /// One more than the id, so that fresh memory is empty.
+    tag: u32,
 }
 
-const EMPTY: Slot = Slot { high: 0, low: 0, id: NO_ADDRESS };
-
 /// Linear probing. A slot's home rises with its fingerprint, so growing is a sequential copy.
+///
+/// The memory comes straight from the system. An allocator would keep the outgrown shards, and
+/// could not ask for huge pages, without which each look-up also misses the TLB.
 #[derive(Default)]
 struct Shard {
-    slots: Vec<Slot>,
+    memory: Option<MmapMut>,
+    capacity: usize,
     len: usize,
+}
+
+#[inline]
+fn home(high: u64, capacity: usize) -> usize {
+    ((u128::from(high) * capacity as u128) >> 64) as usize
+}
+
+/// The slot that holds the fingerprint, or the empty one where it belongs.
+#[inline]
+fn find(slots: &[Slot], high: u64, low: u16) -> usize {
+    let mut index = home(high, slots.len());
+    loop {
+        let slot = slots[index];
+        if slot.tag == 0 || (slot.high == high && slot.low == low) {
+            return index;
+        }
+        index = if index + 1 == slots.len() { 0 } else { index + 1 };
+    }
 }
 
 impl Shard {
     #[inline]
-    fn home(&self, high: u64) -> usize {
-        ((u128::from(high) * self.slots.len() as u128) >> 64) as usize
+    fn slots(&self) -> &[Slot] {
+        cast_slice(&self.memory.as_deref().unwrap_or_default()[..self.capacity * size_of::<Slot>()])
     }
 
-    /// The slot that holds the fingerprint, or the empty one where it belongs.
     #[inline]
-    fn find(&self, high: u64, low: u16) -> usize {
-        let mut index = self.home(high);
-        loop {
-            let slot = self.slots[index];
-            if slot.id == NO_ADDRESS || (slot.high == high && slot.low == low) {
-                return index;
-            }
-            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
-        }
+    fn slots_mut(&mut self) -> &mut [Slot] {
+        cast_slice_mut(
+            &mut self.memory.as_deref_mut().unwrap_or_default()
+                [..self.capacity * size_of::<Slot>()],
+        )
+    }
+
+    #[inline]
+    fn prefetch(&self, high: u64) {
+        let bytes = self.memory.as_deref().unwrap_or_default();
+        let start = home(high, self.capacity) * size_of::<Slot>();
+        prefetch_index(bytes, start);
+        prefetch_index(bytes, start + 64);
     }
 
     fn is_full(&self) -> bool {
-        5 * (self.len + 1) > 4 * self.slots.len()
+        5 * (self.len + 1) > 4 * self.capacity
     }
 
     /// Grows by half. Shards start at different sizes, so that they do not all grow at once
     /// and the whole table stays about two thirds full.
     #[cold]
     fn grow(&mut self, shard: u16) -> Result<()> {
-        let capacity = (self.slots.len() * 3 / 2).max(16 + usize::from(shard % 8));
-        let mut slots = Vec::new();
-        slots.try_reserve_exact(capacity).map_err(|_| {
-            let addresses = self.len * SHARDS;
-            Error::Data(format!("out of memory after about {addresses} addresses"))
-        })?;
-        slots.resize(capacity, EMPTY);
-        for slot in std::mem::replace(&mut self.slots, slots) {
-            if slot.id != NO_ADDRESS {
-                let index = self.find(slot.high, slot.low);
-                self.slots[index] = slot;
-            }
+        let capacity = (self.capacity * 3 / 2).max(8 * (2 * SHARDS + usize::from(shard)));
+        let (bytes, addresses) = (capacity * size_of::<Slot>(), self.len * SHARDS);
+        if shard == 0 {
+            // The others are about to grow by a third of their new size.
+            ensure_fits((bytes * SHARDS / 3) as f64, || {
+                format!("going past {addresses} addresses")
+            })?;
         }
+        let mapped = if 4 * bytes > HUGE_PAGE { bytes.next_multiple_of(HUGE_PAGE) } else { bytes };
+        let mut memory = MmapMut::map_anon(mapped).map_err(|cause| {
+            Error::Data(format!("no memory past {addresses} addresses: {cause}"))
+        })?;
+        #[cfg(target_os = "linux")]
+        let _only_a_hint = memory.advise(memmap2::Advice::HugePage);
+        let slots: &mut [Slot] = cast_slice_mut(&mut memory[..bytes]);
+        for &slot in self.slots().iter().filter(|slot| slot.tag != 0) {
+            slots[find(slots, slot.high, slot.low)] = slot;
+        }
+        (self.memory, self.capacity) = (Some(memory), capacity);
         Ok(())
     }
 }
@@ -122,9 +156,9 @@ impl AddressTable {
 
     pub fn get(&self, address: &Address) -> Option<u32> {
         let Fingerprint { high, low, shard } = self.fingerprint(address);
-        let shard = &self.shards[usize::from(shard)];
-        let id = (shard.len > 0).then(|| shard.slots[shard.find(high, low)].id);
-        id.filter(|&id| id != NO_ADDRESS)
+        let slots =
+            Some(self.shards[usize::from(shard)].slots()).filter(|slots| !slots.is_empty())?;
+        { slots[find(slots, high, low)].tag }.checked_sub(1)
     }
 
     /// Sets `ids` to the id of each coin's address, and calls `on_new` for each new one.
@@ -143,9 +177,7 @@ impl AddressTable {
             if let Some(coin) = coins.get(index) {
                 let print = coin.address.as_ref().map(|address| self.fingerprint(address));
                 if let Some(print) = print {
-                    let shard = &self.shards[usize::from(print.shard)];
-                    prefetch_index(&shard.slots, shard.home(print.high));
-                    prefetch_index(&shard.slots, shard.home(print.high) + 4);
+                    self.shards[usize::from(print.shard)].prefetch(print.high);
                 }
                 prints.push(print);
             }
@@ -165,17 +197,20 @@ impl AddressTable {
         if shard.is_full() {
             shard.grow(print.shard)?;
         }
-        let index = shard.find(print.high, print.low);
-        if shard.slots[index].id == NO_ADDRESS {
-            if self.len == NO_ADDRESS {
-                return Err(Error::Data(format!("the limit is {NO_ADDRESS} addresses")));
-            }
-            shard.slots[index] = Slot { high: print.high, low: print.low, id: self.len };
-            shard.len += 1;
-            on_new(self.len);
-            self.len += 1;
+        let slots = shard.slots_mut();
+        let slot = &mut slots[find(slots, print.high, print.low)];
+        if slot.tag != 0 {
+            return Ok(slot.tag - 1);
         }
-        Ok(shard.slots[index].id)
+        let id = self.len;
+        if id == NO_ADDRESS {
+            return Err(Error::Data(format!("the limit is {NO_ADDRESS} addresses")));
+        }
+        *slot = Slot { high: print.high, low: print.low, tag: id + 1 };
+        shard.len += 1;
+        self.len += 1;
+        on_new(id);
+        Ok(id)
     }
 }
 
@@ -190,7 +225,7 @@ mod tests {
         let (mut table, mut ids) = (AddressTable::new(), Vec::new());
         table.intern(&coins, &mut ids, |_, _| ()).unwrap();
         assert!(ids.iter().zip(0..).all(|(&id, n)| id == n % 300_000));
-        let slots: usize = table.shards.iter().map(|shard| shard.slots.len()).sum();
+        let slots: usize = table.shards.iter().map(|shard| shard.capacity).sum();
         assert!(slots * size_of::<Slot>() < 24 * 300_000);
     }
 

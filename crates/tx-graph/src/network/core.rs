@@ -166,10 +166,11 @@ impl Network {
         let min_span = (f64::from(settings.min_span_days) * share_seen).round() as i64;
 
         let (excluded, unmatched_exclusions) = self.exclusions(settings)?;
-        let measures =
+        let everyone =
             self.measure(&seen, &excluded, settings.activity.unwrap_or(self.activity))?;
-        let selected = self.select(&measures, settings, min_span)?;
-        let measures: Vec<Measure> = selected.iter().map(|&user| measures[user as usize]).collect();
+        let selected = self.select(&everyone, settings, min_span)?;
+        let measures: Vec<Measure> = selected.iter().map(|&user| everyone[user as usize]).collect();
+        drop(everyone);
         let (rows, all_payments) = self.rows_between(&selected, &days)?;
         let (users, rows) = self.largest_component(&selected, rows, &seen)?;
         let (payments, order) = self.named_payments(&users, rows)?;
