@@ -1,4 +1,53 @@
-//! Bitcoin research libraries.
+//! Libraries for Bitcoin research: transaction gossip and what it leaks of the peer
+//! graph, the network of users and the price, and selfish mining and its defenses.
+//!
+//! ```
+//! # #[cfg(feature = "topology-infer")] {
+//! use btc_research::gossip_sim::{Monitor, Network, Simulation};
+//!
+//! // Relay 1,000 transactions as Bitcoin Core does, then recover the graph from their timings.
+//! let network = Network::core_like(100, 0).build()?;
+//! let outcome = Simulation::builder(&network).monitor(Monitor::everywhere()).build()?.run()?;
+//! let inference = btc_research::topology_infer::infer(outcome.observations()?)?;
+//! assert!(inference.accuracy(&network)?.f1 > 0.98);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Study | Crates | Start with the guide |
+//! |---|---|---|
+//! | Gossip and topology | `gossip_sim`, `topology_infer` | `relay_rule`, `log_to_graph` |
+//! | Users and the price | `tx_graph`, `graph_pca` | `blocks_to_price` |
+//! | Selfish mining | `selfish_mining`, `learning_automata` | `fork_choice`, `automaton` |
+//!
+//! The [`guides`] are short programs to copy. Each crate is a feature of its own
+//! name, all on by default, and also works alone. The versions of [`ndarray`],
+//! [`petgraph`] and [`rand`] that the signatures use are re-exported here.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+/// Five short programs, one for each kind of experiment.
+pub mod guides {
+    #[cfg(feature = "topology-infer")]
+    #[doc = include_str!("../guides/relay-rule.md")]
+    pub mod relay_rule {}
+
+    #[cfg(feature = "topology-infer")]
+    #[doc = include_str!("../guides/log-to-graph.md")]
+    pub mod log_to_graph {}
+
+    #[cfg(feature = "selfish-mining")]
+    #[doc = include_str!("../guides/fork-choice.md")]
+    pub mod fork_choice {}
+
+    #[cfg(feature = "learning-automata")]
+    #[doc = include_str!("../guides/automaton.md")]
+    pub mod automaton {}
+}
+
+#[cfg(all(doctest, feature = "topology-infer"))]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;
 
 #[cfg(feature = "plot")]
 pub use btc_research_plot as plot;

@@ -3,7 +3,7 @@ use gossip_sim::relay::{self, Core, InboundTimers, IntoRule};
 use gossip_sim::{Keep, Load, Monitor, Network, Simulation};
 
 use crate::accuracy::share;
-use crate::{Cover, Early, EdgeScorer, Error, Evidence};
+use crate::{Accuracy, Cover, Early, EdgeScorer, Error, Evidence};
 
 /// What one relay rule gives away to one monitor, and what it costs.
 ///
@@ -17,7 +17,8 @@ pub struct Leak {
     pub links: usize,
     /// The method with the best F1.
     pub method: String,
-    /// That F1, on the whole graph.
+    /// That F1, on the whole graph and at the best cut of the method's scores, so that
+    /// a cautious method does not pass for a private rule.
     pub f1: f64,
     /// F1 of calling every pair a link.
     pub every_pair_f1: f64,
@@ -124,7 +125,9 @@ impl<'a> LeakTest<'a> {
         let mut scores = Vec::new();
         for method in &self.methods {
             let inference = method.infer(&evidence)?;
-            scores.push((inference.accuracy(network)?, inference.method));
+            let accuracy = inference.accuracy(network)?;
+            let f1 = inference.precision_recall(network)?.best_f1().max(accuracy.f1);
+            scores.push((Accuracy { f1, ..accuracy }, inference.method));
         }
         let (best, method) = scores
             .into_iter()

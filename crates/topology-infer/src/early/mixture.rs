@@ -1,13 +1,13 @@
 //! Splits the candidates into links and noise, by expectation-maximisation.
 //!
 //! A link's strength is normal, around a mean with a part for
-//! each end. Noise has the tail of Student's t, with its weight and degrees of
-//! freedom fitted: two nodes that are seldom early correlate strongly if they once
+//! each end. Noise has the tail of Student's t with an exponential taper, all
+//! fitted: two nodes that are seldom early correlate strongly if they once
 //! are together, so a normal tail would be far too thin.
 
 use std::f32::consts::TAU;
 
-use statrs::distribution::{Continuous, ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 /// Bins in one standard error.
 const BINS: f32 = 20.0;
@@ -18,7 +18,8 @@ const HOPELESS: f32 = 1.0;
 /// Links are at least this many on average; otherwise they would be fitted to the noise.
 const LEAST_MEAN: f32 = 3.5;
 
-const FREEDOMS: [f32; 8] = [4.0, 6.0, 9.0, 14.0, 22.0, 40.0, 80.0, 500.0];
+const TAPERS: [f32; 4] = [0.0, 0.3, 0.6, 1.0];
+const FREEDOMS: [f32; 10] = [1.5, 2.5, 4.0, 6.0, 9.0, 14.0, 22.0, 40.0, 80.0, 500.0];
 
 /// Made-up links of average strength that each node's part is shrunk with.
 const SHRINKAGE: f32 = 3.0;
@@ -36,6 +37,7 @@ pub(super) struct Candidate {
 struct Noise {
     log_peak: f32,
     freedom: f32,
+    taper: f32,
 }
 
 impl Noise {
@@ -49,28 +51,32 @@ impl Noise {
                 f64::from(1.0 - it.probability);
         }
         let total: f64 = counts.iter().sum();
-        let fits = FREEDOMS.into_iter().map(|freedom| {
-            let student =
-                StudentsT::new(0.0, 1.0, freedom.into()).expect("the freedom is positive");
-            let noise = Self {
-                log_peak: ((total / student.sf(tail.into())).ln() + student.ln_pdf(0.0)) as f32,
-                freedom,
-            };
-            let filled = (0_u16..).zip(counts).filter(|it| it.1 > 0.0);
+        let bins = || {
+            ((tail * BINS).round() as usize..counts.len())
+                .map(|bin| (counts[bin], (bin as f32 + 0.5) / BINS))
+        };
+        let fit = |freedom, taper| {
+            let shape = Self { log_peak: 0.0, freedom, taper };
+            let area =
+                bins().take(400).map(|(_, errors)| shape.log_density(errors).exp()).sum::<f32>()
+                    / BINS;
+            let noise = Self { log_peak: (total as f32 / area).ln(), ..shape };
             (
-                filled
-                    .map(|(bin, count)| {
-                        count * f64::from(noise.log_density((f32::from(bin) + 0.5) / BINS))
-                    })
+                bins()
+                    .filter(|it| it.0 > 0.0)
+                    .map(|(count, errors)| count * f64::from(noise.log_density(errors)))
                     .sum::<f64>(),
                 noise,
             )
-        });
+        };
+        let fits = FREEDOMS.into_iter().flat_map(|freedom| TAPERS.map(|taper| fit(freedom, taper)));
         fits.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are fits").1
     }
 
     fn log_density(&self, errors: f32) -> f32 {
-        self.log_peak - (self.freedom + 1.0) / 2.0 * (errors * errors / self.freedom).ln_1p()
+        self.log_peak
+            - (self.freedom + 1.0) / 2.0 * (errors * errors / self.freedom).ln_1p()
+            - self.taper * errors
     }
 }
 
