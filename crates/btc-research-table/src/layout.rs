@@ -8,6 +8,9 @@ use crate::{Error, Field, Schema, Separator, TableFile, number, time};
 /// How many lines, empty ones aside, decide the layout.
 const SAMPLE_LINES: usize = 200;
 
+/// The top is split at every separator, so it has a tighter limit than a line.
+const MAX_TOP_BYTES: usize = 4 << 20;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub separator: Separator,
@@ -98,6 +101,8 @@ fn refuse_other_content(top: &str) -> Result<(), &'static str> {
         .any(|json| start.starts_with(json))
     {
         Err("this is JSON, not a table")
+    } else if top.len() > MAX_TOP_BYTES {
+        Err("a row at the top is longer than the limit of 4 MiB")
     } else if start.contains('\0') {
         Err("this is not UTF-8 text; save the file as UTF-8")
     } else {

@@ -36,6 +36,10 @@ pub mod guides {
     #[doc = include_str!("../guides/log-to-graph.md")]
     pub mod log_to_graph {}
 
+    #[cfg(all(feature = "tx-graph", feature = "graph-pca", feature = "plot"))]
+    #[doc = include_str!("../guides/blocks-to-price.md")]
+    pub mod blocks_to_price {}
+
     #[cfg(feature = "selfish-mining")]
     #[doc = include_str!("../guides/fork-choice.md")]
     pub mod fork_choice {}

@@ -112,7 +112,11 @@ impl Observations {
             let mut heard = (0..self.delays.len()).filter(|row| is_heard(row, peer));
             heard.next().map_or(0, |first| heard.next_back().unwrap_or(first) - first + 1)
         };
-        let heard: usize = self.delays.iter().map(|row| row.iter().filter(|&&delay| delay != Self::MISSING).count()).sum();
+        let heard: usize = self
+            .delays
+            .iter()
+            .map(|row| row.iter().filter(|&&delay| delay != Self::MISSING).count())
+            .sum();
         heard as f64 / (0..self.peers.len()).map(span).sum::<usize>().max(1) as f64
     }
 

@@ -150,6 +150,50 @@ fn a_full_flush_sends_the_best_fee_rates_and_the_rest_wait() {
 }
 
 #[test]
+fn a_long_queue_raises_the_cap() {
+    let burst = vec![gossip_sim::Transaction { birth: 0.0, origin: 0, fee_rate: 1.0 }; 2_100];
+    let network = path(2, 0.0);
+    let outcome =
+        run(Simulation::builder(&network).load(Load::given(burst)).monitor(Monitor::at([0])));
+    let batches = outcome.observations().unwrap().first_sightings().chunk_by(|a, b| a == b);
+    assert_eq!(batches.map(<[_]>::len).take(3).collect::<Vec<_>>(), [80, 80, 75]);
+}
+
+#[test]
+fn one_hop_costs_the_bytes_of_its_messages() {
+    let (network, reconciling) =
+        (path(2, 0.01), Erlay::builder().outbound_fanout(0).build().unwrap());
+    // The sender's bytes, then the receiver's. The acceptor sends the sketch, and the opener asks for what it lacks.
+    for (origin, rule, expected) in [
+        (0, None, [286, 36]),
+        (0, Some(&reconciling), [286, 40]),
+        (1, Some(&reconciling), [290, 40]),
+    ] {
+        let builder = from(&network, origin).keep(Keep::Traffic);
+        let outcome = run(rule.cloned().into_iter().fold(builder, SimulationBuilder::rule));
+        let sent = [origin, 1 - origin].map(|node| outcome.traffic().unwrap()[node].sent.bytes);
+        assert_eq!(sent, expected.map(|bytes| bytes * TRANSACTIONS as u64));
+    }
+}
+
+#[test]
+fn a_stem_node_announces_when_its_embargo_ends() {
+    let (network, rule) =
+        (path(2, 0.0), Dandelion::builder().least_embargo(1.0).mean_extra_embargo(0.0));
+    let slow = Core::builder().inbound_mean(60.0).build().unwrap();
+    for engine in [Engine::Events, Engine::ShortestPath] {
+        let builder =
+            from(&network, 0).load(Load::steady(50, 0.1).origins(Origins::Given(vec![0])));
+        let outcome =
+            run(builder.rule(rule.clone().core(slow.clone()).build().unwrap()).engine(engine));
+        assert_eq!(
+            outcome.spreads.iter().map(|it| it.percentiles[2].unwrap()).fold(0.0, f64::max),
+            1.0
+        );
+    }
+}
+
+#[test]
 fn a_rate_limit_drains_a_backlog_at_its_rate() {
     let rule = Core::builder()
         .flush_limit(FlushLimit::Rate { per_second: 10.0, burst: 400.0 })
