@@ -112,6 +112,15 @@ fn a_straight_line_is_never_significant() {
 }
 
 #[test]
+fn days_with_the_same_shares_tie_in_spearmans_correlation() {
+    let weights = [[1.0, 9.0], [0.3, 0.7], [2.1, 4.9], [33.0, 77.0], [9.0, 1.0]];
+    let pca = Pca::fit(&snapshots(&ndarray::arr2(&weights)), 1).unwrap();
+    // The ranks are 1, 3, 3, 3, 5 against 1 to 5.
+    let spearman = pca.relate(&prices(&[1.0, 2.0, 3.0, 4.0, 5.0])).unwrap().spearman;
+    assert_close(&spearman.values, &[0.8_f64.sqrt()], 1e-12);
+}
+
+#[test]
 fn lead_and_lag_follow_the_stated_timing() {
     let pca = Pca::fit(&wandering(2), 3).unwrap();
     let best = |logs: &[f64], timing| {

@@ -181,7 +181,9 @@ impl Source for BlockFiles {
     }
 
     fn dates(&self) -> Option<(Date, Date)> {
-        let dates = self.chain.blocks.iter().map(|&block| self.time(block));
+        // A genesis block pays nobody, and that of a test network is years older than the rest.
+        let genesis = usize::from(self.chain.first_height == Some(0));
+        let dates = self.chain.blocks[genesis..].iter().map(|&block| self.time(block));
         let date = |time: u32| date_of_time(time.into());
         // A chain cut short has its own error to give.
         self.chain.cut_short.is_none().then_some(())?;

@@ -104,6 +104,26 @@ fn without_undo_files_inputs_come_from_earlier_blocks() {
 }
 
 #[test]
+fn most_work_beats_most_blocks() {
+    let folder = TempDir::new().unwrap();
+    Economy::builder()
+        .days(4)
+        .build()
+        .unwrap()
+        .write_blocks_folder(&folder, &Progress::none())
+        .unwrap();
+    fs::remove_file(folder.path().join("rev00000.dat")).unwrap();
+    edit(&folder, "blk00000.dat", |bytes| {
+        let starts = record_starts(bytes);
+        let mut rival = bytes[starts[2]..starts[3]].to_vec();
+        // The exponent of its target: 256 times the work.
+        rival[8 + 75] -= 1;
+        bytes.extend(rival);
+    });
+    assert_eq!(Listed::read(&folder).unwrap().1.blocks, 3);
+}
+
+#[test]
 fn junk_between_records_is_skipped_and_counted() {
     let folder = copy(|_, _| true);
     for name in ["blk00000.dat", "rev00003.dat"] {
@@ -237,13 +257,12 @@ fn the_start_of_a_range_cuts_payments_and_the_end_cuts_reading() {
 
 #[test]
 fn short_data_is_refused_before_the_scan_and_a_scan_can_be_cancelled() {
-    let pruned = copy(|_, number| number >= 10);
     let scan = |builder: tx_graph::ScanBuilder| {
         let stop = Progress::new(|update| match update.stage {
             "reading the chain" => ControlFlow::Break(()),
             _ => ControlFlow::Continue(()),
         });
-        builder.build()?.open([&pruned], &stop)
+        builder.build()?.open([data("regtest/blocks")], &stop)
     };
     assert_fails(scan(Scan::builder().for_core(&CoreRule::long_term())), &["600 days"]);
     assert_fails(scan(Scan::builder()), &["cancelled"]);

@@ -96,6 +96,13 @@ fn each_coinjoin_rule_holds_to_its_thresholds() {
 }
 
 #[test]
+fn equal_outputs_from_one_address_are_no_coinjoin() {
+    let mut chain = Listed::between(&[(&[1, 1], &[2, 3, 4])]);
+    chain.0[0].outputs[1].satoshis = chain.0[0].outputs[0].satoshis;
+    assert_eq!(pairs(&chain.default_network()).len(), 3);
+}
+
+#[test]
 fn a_payment_is_one_per_transaction_and_receiving_user() {
     let chain = Listed::between(&[(&[], &[1]), (&[1, 2], &[3, 4, 2, 5]), (&[3, 4], &[4])]);
     let network = chain.default_network();
