@@ -176,10 +176,10 @@ fn walking_forward_rewards_a_real_relation_and_never_sees_the_future() {
     let all = wandering(4);
     let shares = all.to_shares().unwrap();
     let walk_forward = WalkForward::builder().components(11).terms(11).build().unwrap();
-    let run = |all: &Snapshots, logs: &[f64]| {
-        walk_forward.run(all, &prices(logs), &Progress::none()).unwrap()
-    };
-    let real = run(&all, &shares.column(3).to_vec()).errors;
+    let real = walk_forward
+        .run(&all, &prices(&shares.column(3).to_vec()), &Progress::none())
+        .unwrap()
+        .errors;
     assert!(
         real.network < 1e-9
             && real.network_changes < 1e-9
@@ -187,6 +187,10 @@ fn walking_forward_rewards_a_real_relation_and_never_sees_the_future() {
     );
 
     // Changing the price from the last cut-off on, and the network after it, changes no estimate up to it.
+    // With every component in the fit, a leak into the components would not show.
+    let run = |all: &Snapshots, logs: &[f64]| {
+        WalkForward::default().run(all, &prices(logs), &Progress::none()).unwrap()
+    };
     let mut logs = walk(noise(9, DAYS).iter().map(|step| 0.04 * step));
     let before = run(&all, &logs);
     let unseen = DAYS - before.folds[3].test_periods;
