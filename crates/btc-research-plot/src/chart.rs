@@ -38,14 +38,16 @@ pub(crate) fn draw(plot: &Plot) -> Result<Scene, Error> {
         let line = LinePlot::new().with_data(chart.guide(*guide)).with_color(GREY);
         left.push(Shape::Line(line.with_stroke_width(1.3).with_line_style(style)));
     }
-    for (index, series) in chart.series.iter().enumerate() {
-        let (colour, style) = look(index, series);
+    for series in &chart.series {
+        let (colour, style) = look(series);
         let shape = match series.layer.mark {
             Mark::Line | Mark::Curve => LegendShape::Line,
             Mark::Points => LegendShape::Circle,
             Mark::Bars => LegendShape::Rect,
         };
-        legend.insert(index, entry(&series.name, colour, shape, &style));
+        if legend.len() == series.entry + plot.guides.len() {
+            legend.insert(series.entry, entry(&series.name, colour, shape, &style));
+        }
         let side = if series.layer.on_right { &mut right } else { &mut left };
         side.extend(chart.shapes(series, colour, &style));
     }
@@ -61,7 +63,8 @@ pub(crate) fn draw(plot: &Plot) -> Result<Scene, Error> {
 }
 
 /// Once the colours run out they return with other dashes.
-fn look(index: usize, series: &Series<'_>) -> (&'static str, LineStyle) {
+fn look(series: &Series<'_>) -> (&'static str, LineStyle) {
+    let index = series.entry;
     let styles = [LineStyle::Solid, LineStyle::Dashed, LineStyle::Dotted, LineStyle::DashDot];
     let style = usize::from(series.layer.dashed) + 2 * (index / COLOURS.len());
     (COLOURS[index % COLOURS.len()], styles[style % styles.len()].clone())
@@ -94,7 +97,11 @@ impl<'a> Chart<'a> {
             if layer.mark == Mark::Bars && (layer.on_right || plot.y.log) {
                 return undrawable("bars stand on zero, on a linear left axis");
             }
-            series.extend(layer.series(&mut categories)?);
+            for own in layer.series(&mut categories)? {
+                let step = usize::from(!layer.same_series);
+                let entry = series.last().map_or(0, |last: &Series<'_>| last.entry + step);
+                series.push(Series { entry, ..own });
+            }
         }
 
         let side = |on_right| series.iter().filter(move |own| own.layer.on_right == on_right);
@@ -178,8 +185,7 @@ impl<'a> Chart<'a> {
     fn bars(&self) -> Result<Option<Shape>, Error> {
         let mut groups = vec![Vec::new(); self.categories.len()];
         let mut errors = vec![Vec::new(); self.categories.len()];
-        let all = self.series.iter().enumerate();
-        for (index, series) in all.filter(|(_, own)| own.layer.mark == Mark::Bars) {
+        for series in self.series.iter().filter(|own| own.layer.mark == Mark::Bars) {
             let mut bars = vec![None; self.categories.len()];
             for point in series.points.iter().filter(|point| point.y.is_finite()) {
                 if bars[point.x as usize - 1].replace(point).is_some() {
@@ -191,7 +197,7 @@ impl<'a> Chart<'a> {
             }
             for (place, bar) in bars.iter().enumerate() {
                 let (y, error) = bar.map_or((0.0, 0.0), |bar| (bar.y, bar.error));
-                groups[place].push((y / self.y.unit, look(index, series).0));
+                groups[place].push((y / self.y.unit, look(series).0));
                 errors[place].push(error / self.y.unit);
             }
         }

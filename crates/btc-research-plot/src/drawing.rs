@@ -2,6 +2,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use kuva::plot::network::{NetworkLayout, NetworkPlot};
+use petgraph::unionfind::UnionFind;
 use petgraph::visit::EdgeRef;
 use petgraph::{EdgeType, Graph};
 
@@ -13,8 +14,10 @@ use crate::sheet::Sheet;
 /// The most nodes in a [`Drawing`]. A larger graph is better opened as GraphML in a viewer.
 pub const MAX_NODES: usize = 20_000;
 
-/// Up to this many nodes are named by default, and laid out by their distances.
+/// Up to this many nodes are named by default.
 const FEW_NODES: usize = 60;
+/// Up to this many are placed by their distances in the graph, which is clearer and slower.
+const BY_DISTANCE: usize = 200;
 
 /// A graph as nodes and edges, placed by a force layout. The edges of a directed graph are arrows.
 ///
@@ -64,13 +67,28 @@ impl Outline {
         if !(1..=MAX_NODES).contains(&count) {
             return undrawable(format!("a drawing has 1 to {MAX_NODES} nodes, got {count}"));
         }
+        let mut links: Vec<_> = self.edges.iter().map(|&(from, to, _)| (from, to)).collect();
+        // Tied to one unseen node, small components gather beside the large one;
+        // laid out apart, each would get as much room as it does.
+        let mut components = UnionFind::new(count);
+        for &(from, to) in &links {
+            components.union(from, to);
+        }
+        let roots: Vec<_> = (0..count).filter(|&node| components.find_mut(node) == node).collect();
+        if roots.len() > 1 {
+            links.extend(roots.into_iter().map(|root| (root, count)));
+        }
         let nodes =
             (0..count).fold(NetworkPlot::new(), |plot, node| plot.with_node(node.to_string()));
-        let edges = self.edges.iter().map(|(from, to, _)| (from.to_string(), to.to_string(), 1.0));
-        let is_small = count <= FEW_NODES;
-        let layout =
-            if is_small { NetworkLayout::KamadaKawai } else { NetworkLayout::ForceDirected };
-        Ok(nodes.with_edges(edges).with_layout(layout).compute_positions())
+        let links = links.iter().map(|(from, to)| (from.to_string(), to.to_string(), 1.0));
+        let layout = if count <= BY_DISTANCE {
+            NetworkLayout::KamadaKawai
+        } else {
+            NetworkLayout::ForceDirected
+        };
+        let mut places = nodes.with_edges(links).with_layout(layout).compute_positions();
+        places.truncate(count);
+        Ok(places)
     }
 }
 

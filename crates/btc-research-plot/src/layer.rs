@@ -39,6 +39,7 @@ pub(crate) struct Layer {
     pub errors: Option<String>,
     pub on_right: bool,
     pub dashed: bool,
+    pub same_series: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +53,8 @@ pub(crate) struct Point {
 pub(crate) struct Series<'a> {
     pub layer: &'a Layer,
     pub name: String,
+    /// Its place in the legend, which sets its colour.
+    pub entry: usize,
     pub points: Vec<Point>,
 }
 
@@ -130,7 +133,7 @@ impl Layer {
             };
             if group == series.len() {
                 let name = self.name_of(groups.list.get(group))?;
-                series.push(Series { layer: self, name, points: Vec::new() });
+                series.push(Series { layer: self, name, entry: 0, points: Vec::new() });
             }
             let error = errors.as_ref().map(|errors| errors[row].abs()).filter(|e| e.is_finite());
             series[group].points.push(Point { x, y: ys[row], error: error.unwrap_or(0.0) });

@@ -11,8 +11,9 @@ use crate::{Error, chart};
 ///
 /// [`line`](Self::line), [`points`](Self::points), [`curve`](Self::curve) and
 /// [`bars`](Self::bars) each add a layer. [`by`](Self::by), [`only`](Self::only),
-/// [`errors`](Self::errors), [`named`](Self::named), [`dashed`](Self::dashed) and
-/// [`on_right`](Self::on_right) change the layer added last. Mistakes, such as a
+/// [`errors`](Self::errors), [`named`](Self::named), [`dashed`](Self::dashed),
+/// [`same_series`](Self::same_series) and [`on_right`](Self::on_right)
+/// change the layer added last. Mistakes, such as a
 /// missing column, are reported when the plot is drawn.
 ///
 /// The x column may hold numbers, dates or names. A row that is NaN, or not
@@ -82,6 +83,7 @@ impl Plot {
             errors: None,
             on_right: false,
             dashed: false,
+            same_series: false,
         });
         self
     }
@@ -137,6 +139,12 @@ impl Plot {
     /// Dashes the lines of the last layer.
     pub fn dashed(self) -> Self {
         self.change("dashed", |layer| layer.dashed = true)
+    }
+
+    /// Draws the last layer in the colour of the series before it, with no name of its own:
+    /// for data and the curve fitted to it.
+    pub fn same_series(self) -> Self {
+        self.change("same_series", |layer| layer.same_series = true)
     }
 
     /// Measures the last layer on a second axis, at the right.
