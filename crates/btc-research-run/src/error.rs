@@ -29,4 +29,8 @@ pub enum Error {
     /// The columns do not make a table.
     #[error("the columns do not make a table: {0}")]
     NotATable(String),
+
+    /// A sweep is impossible, one of its runs failed, or its shards do not fit together.
+    #[error("{0}")]
+    Sweep(String),
 }

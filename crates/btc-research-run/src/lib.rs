@@ -23,6 +23,7 @@ mod estimate;
 mod memory;
 mod progress;
 mod stream;
+pub mod sweep;
 
 pub use columns::{Column, Columns, Labels, Tabular};
 pub use error::Error;

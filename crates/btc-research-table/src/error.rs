@@ -33,6 +33,10 @@ pub enum Error {
         /// What is wrong, and the remedy when known.
         cause: String,
     },
+
+    /// A sweep failed, or its shards do not fit together.
+    #[error(transparent)]
+    Sweep(#[from] btc_research_run::Error),
 }
 
 impl Error {

@@ -43,6 +43,7 @@ mod reader;
 mod record;
 mod row;
 mod schema;
+mod shards;
 mod time;
 
 pub use csv::{stage_csv, write_csv};
@@ -58,3 +59,4 @@ pub use parquet::{read_parquet, stage_parquet, write_parquet};
 pub use reader::Reader;
 pub use row::Row;
 pub use schema::{Field, Schema};
+pub use shards::{MAX_SHARD_RUNS, SHARD_FORMAT, ShardFile, merge_shards, run_shard, write_sweep};

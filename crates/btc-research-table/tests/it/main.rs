@@ -3,6 +3,7 @@
 mod bad_input;
 mod ordinary;
 mod output;
+mod shards;
 
 use btc_research_table::{Error, Field, Reader, Schema, TableFile};
 
