@@ -143,14 +143,12 @@ impl Load {
         }
     }
 
-    /// The least and the greatest rate that last for about `window` seconds.
-    pub(crate) fn rates(&self, window: f64) -> (f64, f64) {
+    /// The least and the greatest rate; of given transactions, the mean and the busiest ten seconds.
+    pub(crate) fn rates(&self) -> (f64, f64) {
+        let window = 10.0;
         let Some(given) = &self.given else {
             let burst = self.bursts.map_or(self.rate, |bursts| bursts.rate);
-            return (
-                self.rate.min(burst),
-                self.rate.max(burst).min(self.transactions as f64 / window),
-            );
+            return (self.rate.min(burst), self.rate.max(burst));
         };
         let within = |first: usize| {
             given[first..].partition_point(|it| it.birth < given[first].birth + window)

@@ -69,7 +69,7 @@ pub(crate) fn choose(
         || serial.iter().any(|&time| time > 0)
         || cap_matters(network, plan, settings);
     // Timers tick whether or not anything is in flight, so a thin load is quicker one at a time.
-    let is_dense = settings.load.rates(30.0).0 >= 0.5 && settings.load.transactions >= 16;
+    let is_dense = settings.load.rates().0 >= 0.5 && settings.load.transactions >= 16;
     let choice = match asked {
         _ if interacts => Choice::Events { serial },
         Some(Engine::Events) => Choice::Events { serial },
@@ -96,7 +96,7 @@ fn cap_matters(network: &Network, plan: &Plan, settings: &Settings) -> bool {
     const LONG: f64 = 1e4;
     let has_spare_paths = network.degrees().iter().all(|&degree| degree >= 8);
     let margin = if has_spare_paths { 2.0 } else { 7.0 };
-    let (_, rate) = settings.load.rates(30.0);
+    let (_, rate) = settings.load.rates();
     (0..plan.nodes() as u32).any(|node| {
         let means =
             plan.ends(node).iter().filter(|end| !end.is_tap()).filter_map(|end| match end.wait {

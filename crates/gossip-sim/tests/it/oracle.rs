@@ -82,6 +82,11 @@ fn at_the_highest_load_of_a_fast_engine_the_cap_between_nodes_changes_nothing() 
     let at = |rate| base(&network).load(Load::steady(4 * TRANSACTIONS, rate));
     assert_eq!(at(7.1).build().unwrap().engine(), Engine::Events);
     assert_eq!(at(7.0).build().unwrap().engine(), Engine::BitSets);
+    let spike =
+        Load::given(vec![gossip_sim::Transaction { birth: 0.0, origin: 0, fee_rate: 1.0 }; 100]);
+    for spike in [spike, Load::steady(100, 1e4)] {
+        assert_eq!(base(&network).load(spike).build().unwrap().engine(), Engine::Events);
+    }
     let (capped, fast) =
         (summary(&network, at(7.0).engine(Engine::Events)), summary(&network, at(7.0)));
     assert!(all_agree(capped, fast), "{fast:?} against {capped:?}");
