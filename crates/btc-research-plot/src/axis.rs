@@ -7,6 +7,11 @@ use kuva::{DateTimeAxis, TickFormat};
 use crate::Error;
 use crate::error::undrawable;
 
+/// A logarithmic axis has ticks at 1, 2 and 5, so it needs this ratio of its ends to show two.
+const LOG_SPAN: f64 = 5.0;
+/// Data with a lesser ratio would be flattened on such an axis, and gets a linear one.
+const LEAST_LOG_RATIO: f64 = 2.5;
+
 /// What the caller asked of an axis.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Axis {
@@ -24,6 +29,7 @@ pub(crate) struct Scale {
     pub low: f64,
     pub high: f64,
     pub unit: f64,
+    pub log: bool,
 }
 
 impl Axis {
@@ -34,6 +40,7 @@ impl Axis {
     /// Covers `values`, with `margin` of their span to spare at each end.
     pub fn fit(&self, values: impl Iterator<Item = f64>, margin: f64) -> Result<Scale, Error> {
         let extend = |(low, high): (f64, f64), value| (low.min(value), high.max(value));
+        let is_log = |low: f64, high: f64| self.log && high >= LEAST_LOG_RATIO * low;
         let (low, high) = match self.range {
             Some(range) => range,
             None => {
@@ -42,35 +49,35 @@ impl Axis {
                 if low > high {
                     return undrawable("no value is finite or, on a logarithmic axis, positive");
                 }
-                self.widen(low, high, margin)
+                widen(low, high, margin, is_log(low, high))
             }
         };
+        let log = is_log(low, high);
         if !(self.shows(low) && self.shows(high) && low < high && (high - low).is_finite()) {
             return undrawable(format!("an axis cannot run from {low} to {high}"));
         }
-        let size = if self.log { low } else { low.abs().max(high.abs()) };
+        let size = if log { low } else { low.abs().max(high.abs()) };
         let is_ordinary = (1e-6..1e12).contains(&size);
         let unit = if is_ordinary { 1.0 } else { 10_f64.powf(size.log10().floor().max(-300.0)) };
         if high / unit > 1e300 {
             return undrawable(format!("an axis cannot run from {low:e} to {high:e}"));
         }
-        Ok(Scale { low: low / unit, high: high / unit, unit })
+        Ok(Scale { low: low / unit, high: high / unit, unit, log })
     }
+}
 
-    fn widen(&self, low: f64, high: f64, margin: f64) -> (f64, f64) {
-        if self.log {
-            // Ticks stand at 1, 2 and 5, so this span always holds two.
-            let factor = (high / low).powf(margin).max((5.0 * low / high).sqrt());
-            return (low / factor, high * factor);
-        }
-        let is_flat = high - low <= 1e-9 * high.abs();
-        let spare = match (is_flat, high == 0.0) {
-            (false, _) => margin * (high - low),
-            (true, false) => 0.1 * high.abs(),
-            (true, true) => 1.0,
-        };
-        (if low == 0.0 && !is_flat { 0.0 } else { low - spare }, high + spare)
+fn widen(low: f64, high: f64, margin: f64, log: bool) -> (f64, f64) {
+    if log {
+        let factor = (high / low).powf(margin).max((LOG_SPAN * low / high).sqrt());
+        return (low / factor, high * factor);
     }
+    let is_flat = high - low <= 1e-9 * high.abs();
+    let spare = match (is_flat, high == 0.0) {
+        (false, _) => margin * (high - low),
+        (true, false) => 0.1 * high.abs(),
+        (true, true) => 1.0,
+    };
+    (if low == 0.0 && !is_flat { 0.0 } else { low - spare }, high + spare)
 }
 
 impl Scale {

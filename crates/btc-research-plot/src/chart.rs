@@ -109,7 +109,9 @@ impl<'a> Chart<'a> {
         let shown = points(false).filter(|point| plot.y.shows(point.y)).map(|point| point.x);
         let only_lines = series.iter().all(|own| own.layer.mark == Mark::Line);
         let x = match kind {
-            Kind::Names => Scale { low: 0.5, high: categories.list.len() as f64 + 0.5, unit: 1.0 },
+            Kind::Names => {
+                Scale { low: 0.5, high: categories.list.len() as f64 + 0.5, unit: 1.0, log: false }
+            }
             _ => plot.x.fit(shown, if only_lines { 0.0 } else { 0.03 })?,
         };
         let heights = |on_right| {
@@ -145,7 +147,7 @@ impl<'a> Chart<'a> {
             .with_y_tick_format(y.tick_format())
             .with_x_label(literal(x_label, MAX_LABEL))
             .with_y_label(self.label(&plot.y, false));
-        (layout.log_x, layout.log_y) = (plot.x.log, plot.y.log);
+        (layout.log_x, layout.log_y) = (x.log, y.log);
         layout = match self.kind {
             Kind::Numbers => layout.with_x_tick_format(x.tick_format()),
             Kind::Dates => {
@@ -165,17 +167,17 @@ impl<'a> Chart<'a> {
                 .with_y2_axis_max(right.high)
                 .with_y2_tick_format(right.tick_format())
                 .with_y2_label(self.label(&plot.right, true));
-            layout.log_y2 = plot.right.log;
+            layout.log_y2 = right.log;
         }
         Ok(layout)
     }
 
     /// In steps, since y = x is curved when only one axis is logarithmic.
     fn guide(&self, guide: Guide) -> Vec<(f64, f64)> {
-        let Scale { low, high, unit } = self.x;
-        let steps = if self.plot.x.log == self.plot.y.log { 1 } else { 64 };
+        let Scale { low, high, unit, .. } = self.x;
+        let steps = if self.x.log == self.y.log { 1 } else { 64 };
         let xs = (0..=steps).map(|step| match f64::from(step) / f64::from(steps) {
-            share if self.plot.x.log => low * (high / low).powf(share),
+            share if self.x.log => low * (high / low).powf(share),
             share => low + (high - low) * share,
         });
         let height = |x| if let Guide::Level(y) = guide { y } else { x * unit };
@@ -211,6 +213,14 @@ impl<'a> Chart<'a> {
         Ok(Some(Shape::Bar(if has_errors { bars.with_error(errors) } else { bars })))
     }
 
+    /// Without the rows at either end that lie beyond the x axis, but for those that lead into view.
+    fn in_view<'p>(&self, run: &'p [Point]) -> &'p [Point] {
+        let before = run.iter().take_while(|point| point.x / self.x.unit < self.x.low).count();
+        let after =
+            run.iter().rev().take_while(|point| point.x / self.x.unit > self.x.high).count();
+        &run[before.saturating_sub(1)..run.len() - after.saturating_sub(1)]
+    }
+
     fn shapes(&self, series: &Series<'_>, colour: &str, style: &LineStyle) -> Vec<Shape> {
         let mark = series.layer.mark;
         let (axis, y) = match self.right {
@@ -222,6 +232,7 @@ impl<'a> Chart<'a> {
             |point: &Point| !(self.plot.x.shows(place(point).0) && axis.shows(place(point).1));
         let (mut shapes, mut dots) = (Vec::new(), Vec::new());
         for run in series.points.split(is_gap).filter(|_| mark != Mark::Bars) {
+            let run = self.in_view(run);
             if mark != Mark::Points && run.len() > 1 {
                 let width = if series.points.len() > 200 { 1.2 } else { 2.0 };
                 let line = LinePlot::new().with_data(run.iter().map(place)).with_color(colour);

@@ -18,6 +18,7 @@ use crate::{Error, chart};
 ///
 /// The x column may hold numbers, dates or names. A row that is NaN, or not
 /// positive on a logarithmic axis, is left out, and leaves a gap in a line.
+/// A logarithmic axis whose ends would differ by less than 2.5 times is drawn linear.
 ///
 /// ```
 /// use btc_research_plot::Plot;

@@ -39,6 +39,8 @@ fn dots_stand_in_proportion_at_any_magnitude() {
         let (across, up) = middle(plot.log_x());
         assert!((up - 1.0 / 11.0).abs() < 1e-3 && (across - 0.5).abs() < 1e-3, "{size}");
     }
+    let narrow = Plot::new().points(&table(&[1.0, 2.0], &[430.0, 450.0]), "x", "y").log_y();
+    assert!(texts(&narrow.svg().unwrap()).contains(&"440".into()));
     let tiny = Plot::new().points(&table(&[1.0, 2.0], &[1e-14, 1e-12]), "x", "y").log_y();
     assert!(texts(&tiny.svg().unwrap()).contains(&"1e-13".into()));
 }
@@ -51,6 +53,7 @@ fn a_long_price_history_is_cut_to_the_days_on_the_left_axis() {
     };
     let scores = Plot::new().line(&dated(16_436..17_167), "date", "y");
     let svg = scores.line(&dated(15_001..20_000), "date", "y").on_right().svg().unwrap();
+    assert!(svg.len() < 2 * 731 * 30, "days out of view were drawn");
     let texts = texts(&svg);
     assert!(texts.contains(&"Jan 2016".into()), "{texts:?}");
     let ticks: Vec<f64> = texts.iter().filter_map(|text| text.parse().ok()).collect();

@@ -122,7 +122,7 @@ fn regimes(section: &mut Section, analysis: &Analysis<'_>) {
     changes.truncate(LISTED_CHANGES);
     changes.sort_by_key(|change| (change.date, change.component));
     let rows = changes.iter().map(|Change { date, component, strength, edges, .. }| {
-        let edge = edges.first().map(|edge| format!("{:.20} → {:.20}", edge.from, edge.to));
+        let edge = edges.first().map(|edge| format!("{} → {}", short(&edge.from), short(&edge.to)));
         let share = fixed(edges.first().map(|edge| edge.weight), 2);
         [
             date.to_string(),
@@ -142,6 +142,11 @@ fn regimes(section: &mut Section, analysis: &Analysis<'_>) {
     );
     let headings = ["Date", "Component", "Strength", "Edge most responsible", "Its share"];
     section.table(&analysis.caption("Abrupt changes", &rest), &Table::new(headings, rows));
+}
+
+/// An address in full would not fit the table; `results.json` has it.
+fn short(name: &str) -> String {
+    if name.chars().count() > 20 { format!("{name:.19}…") } else { name.into() }
 }
 
 /// The insets of Figure 3, on four days spread over the period.

@@ -43,7 +43,8 @@ pub(super) fn add(
     let plot = (Plot::new().line(&analysis.pca, "date", "u1").line(price, "date", "price"))
         .on_right()
         .log_right();
-    let caption = analysis.caption("Figure 3", "The first component, and the price on a logarithmic axis. A component's sign is arbitrary.");
+    let caption = analysis
+        .caption("Figure 3", "The first component and the price. A component's sign is arbitrary.");
     section.plot(&analysis.anchor("figure-3"), &caption, plot)?;
     components::drawings(section, analysis)?;
     table_one(section, analysis, &relation);
