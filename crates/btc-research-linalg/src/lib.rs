@@ -33,3 +33,10 @@ pub use product::{gram, product};
 pub use solve::least_squares;
 pub use sparse::{BLOCK, Lanes, SparseColumns};
 pub use vectorised::vectorised;
+
+// Linked directly: `ndarray-linalg`'s own back-end features bring a downloader
+// and a copyleft crate into the build, even to use the system's library.
+#[cfg(feature = "openblas")]
+#[expect(unsafe_code, reason = "the block declares nothing")]
+#[link(name = "openblas")]
+unsafe extern "C" {}

@@ -21,8 +21,8 @@
 //! | Selfish mining | `selfish_mining`, `learning_automata` | `fork_choice`, `automaton` |
 //!
 //! The [`guides`] are short programs to copy. Each crate is a feature of its own
-//! name, all on by default, and also works alone. The versions of [`ndarray`],
-//! [`petgraph`] and [`rand`] that the signatures use are re-exported here.
+//! name, all on by default, and also works alone. The versions of `ndarray`,
+//! `petgraph` and `rand` that the signatures use are re-exported here.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
