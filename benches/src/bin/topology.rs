@@ -21,7 +21,12 @@ fn compare(job: &str, nodes: usize) -> Result<()> {
         _ => {
             let inference =
                 method_by_name(job.split(',').next().unwrap_or(job))?.infer(&evidence)?;
-            Ok(format!("{} F1 {:.4}", inference.method, inference.accuracy(&network)?.f1))
+            let verdict = if inference.declined.is_some() {
+                "declines".into()
+            } else {
+                format!("F1 {:.4}", inference.accuracy(&network)?.f1)
+            };
+            Ok(format!("{} {verdict}", inference.method))
         }
     };
     let (result, one) = time(1, repeats, run);

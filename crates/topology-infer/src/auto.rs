@@ -105,6 +105,8 @@ impl EdgeScorer for Auto {
                  and a link cannot be told from a path through one; listen to more nodes"
                 ),
             ),
+            None if 2 * inference.links().count() > inference.pairs().len() => declined("early", timer,
+                "most of the pairs that were examined look like links, which leaves too little noise to tell them from".into()),
             None => Ok(Inference { timer, ..inference }),
         }
     }

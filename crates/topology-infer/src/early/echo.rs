@@ -14,7 +14,7 @@ const PARTNERS: usize = 48;
 
 const ROUNDS: usize = 8;
 
-/// A pair above this strength starts as a link.
+/// A pair must be above this strength to start as a link.
 const FIRST_CUT: f32 = 4.0;
 
 /// Smaller entries of W are taken as 0, which keeps it sparse.
@@ -65,6 +65,8 @@ impl<'a> Echoes<'a> {
         let mut pairs = partners.concat();
         pairs.sort_unstable();
         pairs.dedup();
+        // Heavy noise can lift every candidate above a fixed cut, leaving none to show what noise is like.
+        let first_cut = mixture::median(pairs.iter().map(|&(a, b)| strengths[a][b])).max(FIRST_CUT);
         let mut of_node = vec![Vec::new(); strengths.len()];
         let candidate = |(index, (a, b)): (usize, (usize, usize))| {
             of_node[a].push((index, b));
@@ -75,7 +77,7 @@ impl<'a> Echoes<'a> {
                 label,
                 strength,
                 noise: 1.0,
-                probability: label.unwrap_or(strength > FIRST_CUT).into(),
+                probability: label.unwrap_or(strength > first_cut).into(),
             }
         };
         let candidates: Vec<_> = pairs.into_iter().enumerate().map(candidate).collect();
@@ -167,13 +169,8 @@ impl<'a> Echoes<'a> {
                         .sum();
                     [residuals[other] / 2.0 + gain * echoed, gain * two_hops[other] / 2.0]
                 });
-                let mut sizes: Vec<_> = residuals
-                    .iter()
-                    .step_by(residuals.len() / 200 + 1)
-                    .map(|it| it.abs())
-                    .collect();
-                let middle = sizes.len() / 2;
-                (parts.collect::<Vec<_>>(), *sizes.select_nth_unstable_by(middle, f32::total_cmp).1)
+                let sizes = residuals.iter().step_by(residuals.len() / 200 + 1).map(|it| it.abs());
+                (parts.collect::<Vec<_>>(), mixture::median(sizes))
             },
         )?;
         // The median size of a normal draw is 0.6745 standard deviations.

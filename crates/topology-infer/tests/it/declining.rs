@@ -40,6 +40,16 @@ fn diffusion_heard_at_a_few_nodes_is_declined() {
     );
 }
 
+#[test]
+#[ignore = "takes 2 GB and half a minute"]
+fn noise_that_lifts_every_candidate_is_not_taken_for_links() {
+    let network = Network::core_like(10_000, 0).seed(1).build().unwrap();
+    assert_declines(
+        &crate::listen_to_core(&network, 10_000, Monitor::everywhere().transport(1)),
+        "noise",
+    );
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 60,
