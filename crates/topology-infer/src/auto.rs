@@ -93,23 +93,30 @@ impl EdgeScorer for Auto {
             }
         }
         let inference = early::infer(evidence, timeline, &batching)?;
-        let degree = 2.0 * inference.links().count() as f64 / evidence.peers() as f64;
-        // Early's probabilities hold only where links stand well clear of the noise.
-        match doubt(&inference, evidence, 0.75) {
+        match doubt_of_early(&inference, evidence) {
             Some(reason) => declined("early", timer, reason),
-            None if degree < LEAST_DEGREE => declined(
-                "early",
-                timer,
-                format!(
-                    "the likely links give a node only {degree:.1} peers, so most relay passes through nodes that were not heard, \
-                 and a link cannot be told from a path through one; listen to more nodes"
-                ),
-            ),
-            None if 2 * inference.links().count() > inference.pairs().len() => declined("early", timer,
-                "most of the pairs that were examined look like links, which leaves too little noise to tell them from".into()),
             None => Ok(Inference { timer, ..inference }),
         }
     }
+}
+
+/// Why to decline Early's graph: its probabilities hold only where links stand well clear of the noise.
+fn doubt_of_early(inference: &Inference, evidence: &Evidence<'_>) -> Option<String> {
+    if let Some(reason) = doubt(inference, evidence, 0.75) {
+        return Some(reason);
+    }
+    let links = inference.links().count();
+    let degree = 2.0 * links as f64 / evidence.peers() as f64;
+    if degree < LEAST_DEGREE {
+        return Some(format!(
+            "the likely links give a node only {degree:.1} peers, so most relay passes through \
+             nodes that were not heard, and a link cannot be told from a path through one; \
+             listen to more nodes"
+        ));
+    }
+    let crowded = "most of the pairs that were examined look like links, \
+                   which leaves too little noise to tell them from";
+    (2 * links > inference.pairs().len()).then(|| crowded.into())
 }
 
 /// Why to decline, if the F1 that the probabilities themselves promise is below `least_f1`.

@@ -40,6 +40,7 @@ mod hazard;
 mod inference;
 mod known;
 mod leak;
+mod median;
 mod messages;
 mod protocol;
 mod timeline;

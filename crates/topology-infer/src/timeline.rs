@@ -4,6 +4,7 @@
 use btc_research_run::map_indexed;
 use gossip_sim::Observations;
 
+use crate::median::median;
 use crate::{Error, Evidence};
 
 /// The tick of a peer that was not heard.
@@ -141,8 +142,5 @@ fn level_of(share: f64, peers: usize) -> u8 {
 
 fn median_delay(observations: &Observations) -> u32 {
     let rows = observations.delays().iter().step_by(observations.delays().len() / 200 + 1);
-    let mut delays: Vec<_> =
-        rows.flatten().copied().filter(|&it| it > 0 && it != Observations::MISSING).collect();
-    let middle = delays.len() / 2;
-    if delays.is_empty() { 0 } else { *delays.select_nth_unstable(middle).1 }
+    median(rows.flatten().copied().filter(|&it| it > 0 && it != Observations::MISSING), u32::cmp)
 }

@@ -7,6 +7,7 @@ use btc_research_run::map_indexed;
 use super::mixture::{self, Candidate};
 use crate::correlation::best;
 use crate::known::pair;
+use crate::median::median;
 use crate::{Error, Evidence, ScoredPair};
 
 /// The strongest partners of each node, which are the only pairs that can be links.
@@ -66,7 +67,8 @@ impl<'a> Echoes<'a> {
         pairs.sort_unstable();
         pairs.dedup();
         // Heavy noise can lift every candidate above a fixed cut, leaving none to show what noise is like.
-        let first_cut = mixture::median(pairs.iter().map(|&(a, b)| strengths[a][b])).max(FIRST_CUT);
+        let first_cut =
+            median(pairs.iter().map(|&(a, b)| strengths[a][b]), f32::total_cmp).max(FIRST_CUT);
         let mut of_node = vec![Vec::new(); strengths.len()];
         let candidate = |(index, (a, b)): (usize, (usize, usize))| {
             of_node[a].push((index, b));
@@ -170,7 +172,7 @@ impl<'a> Echoes<'a> {
                     [residuals[other] / 2.0 + gain * echoed, gain * two_hops[other] / 2.0]
                 });
                 let sizes = residuals.iter().step_by(residuals.len() / 200 + 1).map(|it| it.abs());
-                (parts.collect::<Vec<_>>(), mixture::median(sizes))
+                (parts.collect::<Vec<_>>(), median(sizes, f32::total_cmp))
             },
         )?;
         // The median size of a normal draw is 0.6745 standard deviations.

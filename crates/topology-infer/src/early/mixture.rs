@@ -9,6 +9,8 @@ use std::f32::consts::TAU;
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use crate::median::median;
+
 /// Bins in one standard error.
 const BINS: f32 = 20.0;
 
@@ -80,18 +82,12 @@ impl Noise {
     }
 }
 
-/// 0 if there are no values.
-pub(super) fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<_> = values.collect();
-    let middle = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
-}
-
 pub(super) fn fit(candidates: &mut [Candidate], nodes: usize) {
     // Noise is fitted on its tail, where practically every pair is a candidate.
     let share = candidates.len() as f64 / (nodes * nodes / 2).max(1) as f64;
     let tail = (-Normal::standard().inverse_cdf(share / 4.0) as f32).clamp(2.5, 4.0);
-    let tail = tail.max(median(candidates.iter().map(|it| it.strength / it.noise)).min(50.0));
+    let tail = tail
+        .max(median(candidates.iter().map(|it| it.strength / it.noise), f32::total_cmp).min(50.0));
     let tail = (tail * BINS).ceil() / BINS;
     for it in candidates.iter_mut().filter(|it| it.strength <= HOPELESS * it.noise) {
         it.probability = it.label.unwrap_or(false).into();

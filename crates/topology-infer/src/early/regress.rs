@@ -4,6 +4,7 @@ use btc_research_linalg::vectorised;
 use btc_research_run::map_indexed;
 use ndarray::Array2;
 
+use crate::median::median;
 use crate::{Error, Evidence};
 
 /// A node joins the regression if its t statistic is above this.
@@ -40,15 +41,10 @@ pub(super) fn strengths(
 
 /// Ranks within a transaction, and a transaction's own speed, correlate all pairs alike.
 fn remove_common_part(correlation: &mut Array2<f32>) {
-    let mut sample: Vec<_> =
-        correlation.iter().copied().step_by((correlation.len() / 100_000) | 1).collect();
-    let middle = sample.len() / 2;
-    let median = if correlation.nrows() > 2 {
-        sample.select_nth_unstable_by(middle, f32::total_cmp).1.min(0.9)
-    } else {
-        0.0
-    };
-    correlation.mapv_inplace(|value| (value - median) / (1.0 - median));
+    let sample = correlation.iter().copied().step_by((correlation.len() / 100_000) | 1);
+    let common =
+        if correlation.nrows() > 2 { median(sample, f32::total_cmp).min(0.9) } else { 0.0 };
+    correlation.mapv_inplace(|value| (value - common) / (1.0 - common));
     correlation.diag_mut().fill(1.0);
 }
 
